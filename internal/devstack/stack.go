@@ -1,0 +1,117 @@
+// Package devstack runs a real RocketMQ name server and broker and a real Redis on this
+// machine, on loopback only, for local development, tests and benchmarks.
+package devstack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	brokerGrace = 3 * time.Second
+	redisGrace  = 5 * time.Second
+)
+
+// Options describes a stack. Only Dir is required.
+type Options struct {
+	// Dir holds the data, logs/NAME.log and NAME.pid. The data survives a restart.
+	Dir string
+	// UsualPorts prefers 6379, 9876 and 10911 where they are free.
+	UsualPorts bool
+	// BrokerSettings overrides the shipped settings and addresses.
+	BrokerSettings map[string]string
+	// Progress gets a line before any slow step.
+	Progress io.Writer
+}
+
+func (o Options) preferred(usualPort int) int {
+	if o.UsualPorts {
+		return usualPort
+	}
+	return 0
+}
+
+// Stack is the three servers. Each may be killed and started again, and keeps its address.
+type Stack struct {
+	Redis, NameServer, Broker *Process
+	// The addresses that the servers listen on, as host:port.
+	RedisAddr, NameServerAddr, BrokerAddr string
+
+	dir       string
+	lock      *os.File
+	java      string
+	classPath string
+}
+
+// New claims o.Dir, fetches RocketMQ if needed, picks ports and writes the settings.
+// It starts nothing. The caller must call Close.
+func New(ctx context.Context, o Options) (*Stack, error) {
+	if o.Dir == "" {
+		return nil, errors.New("the local stack needs a folder")
+	}
+	if o.Progress == nil {
+		o.Progress = io.Discard
+	}
+	dir, err := filepath.Abs(o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := tryLock(filepath.Join(dir, "lock"))
+	if err != nil {
+		return nil, fmt.Errorf("cannot run a stack in %s: %w", dir, err)
+	}
+	s := &Stack{dir: dir, lock: lock}
+	if err := errors.Join(s.prepareRedis(ctx, o), s.prepareRocketMQ(ctx, o)); err != nil {
+		lock.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Stack) newServer(name, path string, args ...string) *Process {
+	return &Process{
+		Name:    name,
+		Path:    path,
+		Args:    args,
+		LogFile: filepath.Join(s.dir, "logs", name+".log"),
+		PIDFile: filepath.Join(s.dir, name+".pid"),
+	}
+}
+
+// Start starts the servers and returns when all are ready. After an error none is running.
+func (s *Stack) Start(ctx context.Context) error {
+	// A broker that misses the name server tries again only ten seconds later, so it goes last.
+	for _, server := range []*Process{s.Redis, s.NameServer, s.Broker} {
+		if err := server.Start(ctx); err != nil {
+			s.stop()
+			return err
+		}
+	}
+	return nil
+}
+
+// Close stops the servers and releases the folder. End any KeepAlive first.
+func (s *Stack) Close() {
+	s.stop()
+	s.lock.Close()
+}
+
+// stop ignores how the servers end: whatever they acknowledged is on disk already.
+func (s *Stack) stop() {
+	_ = s.Broker.Stop(brokerGrace)
+	s.NameServer.Kill()
+	_ = s.Redis.Stop(redisGrace)
+}
+
+// Env returns the KEY=value settings that point Orderflow's programs at this stack.
+func (s *Stack) Env() []string {
+	return []string{
+		"ORDERFLOW_REDIS_URL=redis://" + s.RedisAddr,
+		"ORDERFLOW_ROCKETMQ_NAME_SERVERS=" + s.NameServerAddr,
+	}
+}
