@@ -65,6 +65,7 @@ func (s *Stack) prepareNameServer(o Options) error {
 	s.NameServerAddr = loopbackAddr(port)
 	s.NameServer = s.newJavaServer("namesrv",
 		"-Xmx256m", quickCompilerOnly, "org.apache.rocketmq.namesrv.NamesrvStartup", "-c", conf)
+	s.NameServer.readyOnceLogged("boot success")
 	return writeFile(conf, properties(map[string]string{"bindAddress": loopback, "listenPort": strconv.Itoa(port)}))
 }
 
@@ -86,14 +87,16 @@ func (s *Stack) prepareBroker(o Options) error {
 	s.Broker = s.newJavaServer("broker", "-Xms256m", "-Xmx1g",
 		// The broker splits its store's path at commas. No clean path holds this instead.
 		"-Drocketmq.broker.multiPathSplitter=//",
-		"org.apache.rocketmq.broker.BrokerStartup", "-c", conf)
+		"orderflow.LocalBroker", "-c", conf)
+	// Otherwise each killed broker leaves a copy of RocksDB's library in the temporary folder.
+	s.Broker.Env = append(s.Broker.Env, "ROCKSDB_SHAREDLIB_DIR="+s.rocketMQPath())
+	s.Broker.readyOnceLogged("The local broker is ready")
 	return writeFile(conf, deploy.BrokerConf+"\n"+properties(settings))
 }
 
 func (s *Stack) newJavaServer(name string, args ...string) *Process {
 	server := s.newServer(name, s.java, s.javaArgs(args...)...)
 	server.Env = javaEnv()
-	server.readyOnceLogged("boot success") // The broker prints it after registering with the name server.
 	return server
 }
 
@@ -103,7 +106,8 @@ func (s *Stack) javaArgs(args ...string) []string {
 		"--add-opens=java.base/java.nio=ALL-UNNAMED",
 		"--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
 		"-XX:+UseParallelGC",
-		"-XX:-UsePerfData", // A killed JVM would leave that file behind.
+		"-XX:-UsePerfData",           // A killed JVM would leave that file behind.
+		"-Dtls.server.mode=disabled", // Making a throwaway certificate would slow every start.
 		"-Djava.net.preferIPv4Stack=true",
 		"-Duser.home=" + s.rocketMQPath(), // RocketMQ keeps all its files there.
 		"-Drocketmq.home.dir=" + s.rocketMQPath(),

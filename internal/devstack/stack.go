@@ -12,10 +12,7 @@ import (
 	"time"
 )
 
-const (
-	brokerGrace = 3 * time.Second
-	redisGrace  = 5 * time.Second
-)
+const stopGrace = 5 * time.Second
 
 // Options describes a stack. Only Dir is required.
 type Options struct {
@@ -103,9 +100,9 @@ func (s *Stack) Close() {
 
 // stop ignores how the servers end: whatever they acknowledged is on disk already.
 func (s *Stack) stop() {
-	_ = s.Broker.Stop(brokerGrace)
+	_ = s.Broker.Stop(stopGrace)
 	s.NameServer.Kill()
-	_ = s.Redis.Stop(redisGrace)
+	_ = s.Redis.Stop(stopGrace)
 }
 
 // Env returns the KEY=value settings that point Orderflow's programs at this stack.

@@ -31,7 +31,7 @@ func TestDataSurvivesKillsAndANewStack(t *testing.T) {
 
 	s.Close()
 	s = startStack(t, dir)
-	wantAdminOutput(t, s, "7F000001", "queryMsgByKey", "-t", "orders", "-k", "O1")
+	wantAdminOutput(t, s, "@orders@K@O1@", "queryMsgByKey", "-t", "orders", "-k", "O1")
 	wantRedisReply(t, s, "INCR starts", ":3")
 }
 
