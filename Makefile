@@ -1,0 +1,39 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_DIR := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
+GOLANGCI_LINT := $(GOLANGCI_LINT_DIR)/golangci-lint
+
+STACK_TOOLS := redis jdk maven
+INTEGRATION_PACKAGES := ./internal/devstack ./test/...
+
+.PHONY: help build run test test-unit test-integration lint
+# Tests that run real servers miss their deadlines when they compete for cores.
+.NOTPARALLEL:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/producer, bin/consumer and bin/orderctl
+	go build -o bin/ ./cmd/...
+
+run: build ## Install what is missing, build, and run everything on this machine
+	@scripts/install-tools.sh $(STACK_TOOLS)
+	bin/orderctl dev
+
+test: test-unit test-integration ## Install what is missing, and run all tests
+
+test-unit: ## Run the unit tests, with the race detector
+	@scripts/install-tools.sh redis cc
+	go test -race ./...
+
+# No race detector here, because the RocketMQ client has a race of its own.
+test-integration: ## Run the tests that need a real broker
+	@scripts/install-tools.sh $(STACK_TOOLS)
+	go test -tags integration -count=1 -p 1 -timeout 20m $(INTEGRATION_PACKAGES)
+
+lint: $(GOLANGCI_LINT) ## Check all code, tests included
+	go build ./...
+	go vet -tags integration ./...
+	$(GOLANGCI_LINT) run
+
+$(GOLANGCI_LINT):
+	GOBIN="$(CURDIR)/$(GOLANGCI_LINT_DIR)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
