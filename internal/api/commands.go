@@ -1,0 +1,156 @@
+package api
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"regexp"
+
+	"orderflow/internal/event"
+	"orderflow/internal/naming"
+	"orderflow/internal/order"
+	"orderflow/internal/outbox"
+	"orderflow/internal/web"
+)
+
+// Limits of POST /api/commands.
+const (
+	MaxCommands = 5000
+	MaxBulkSize = 32 << 20
+)
+
+// Receipt answers a command that was accepted, now or earlier.
+type Receipt struct {
+	OrderID     string       `json:"orderId"`
+	Status      order.Status `json:"status"`
+	Sequence    int          `json:"sequence"`
+	Duplicate   bool         `json:"duplicate"`
+	Downstream  Stage        `json:"downstream"`
+	Topic       string       `json:"topic"`
+	Tag         event.Type   `json:"tag"`
+	Key         string       `json:"key"`
+	EventID     event.ID     `json:"eventId"`
+	Destination string       `json:"destination"`
+	Deliveries  []Delivery   `json:"deliveries"`
+}
+
+func (r *Receipt) code() int {
+	if r.Duplicate {
+		return http.StatusOK
+	}
+	return http.StatusAccepted
+}
+
+// Result answers one command of a list: with a receipt, or with why not.
+type Result struct {
+	Code int `json:"code"`
+	*Receipt
+
+	Title  string `json:"title,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Results is the reply of POST /api/commands.
+type Results struct {
+	Results []Result `json:"results"`
+}
+
+func failure(err error) Result {
+	problem := problemOf(err)
+	return Result{Code: problem.Status, Title: problem.Title, Detail: problem.Detail}
+}
+
+func (s *server) command(action order.Action) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		body, err := readObject(w, r)
+		if err != nil {
+			return err
+		}
+		c, err := order.Parse(body, action, r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		results, err := s.submit(r, []order.Command{c})
+		if err != nil {
+			return err
+		}
+		if results[0].Receipt == nil {
+			return web.NewProblem(results[0].Code, results[0].Detail)
+		}
+		web.JSON(w, results[0].Code, results[0].Receipt)
+		return nil
+	}
+}
+
+func (s *server) commands(w http.ResponseWriter, r *http.Request) error {
+	body, err := readBody(w, r, MaxBulkSize)
+	if err != nil {
+		return err
+	}
+	var results []Result
+	var commands []order.Command
+	var places []int // of the commands among the results
+	for entry, err := range order.Entries(bytes.NewReader(body)) {
+		if err != nil {
+			return fmt.Errorf("line %d: %w", entry.Line, err)
+		}
+		if len(results) == MaxCommands {
+			return web.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("a request can hold at most %d commands", MaxCommands))
+		}
+		if c, err := order.Parse(entry.Text, "", ""); err != nil {
+			results = append(results, failure(err))
+		} else {
+			commands, places, results = append(commands, c), append(places, len(results)), append(results, Result{})
+		}
+	}
+	submitted, err := s.submit(r, commands)
+	if err != nil {
+		return err
+	}
+	unavailable := 0
+	for i, result := range submitted {
+		if results[places[i]] = result; result.Code == http.StatusServiceUnavailable {
+			unavailable++
+		}
+	}
+	if unavailable > 0 && unavailable == len(submitted) {
+		return web.NewProblem(http.StatusServiceUnavailable, submitted[0].Detail)
+	}
+	web.JSON(w, http.StatusOK, Results{results})
+	return nil
+}
+
+// submit carries out the commands, and waits as long as the request asks.
+func (s *server) submit(r *http.Request, commands []order.Command) ([]Result, error) {
+	goal, err := parseWait(r.URL.Query())
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Result, len(commands))
+	receipts := make([]*Receipt, 0, len(commands))
+	for i, outcome := range s.orders.Submit(commands, traceParent(r)) {
+		if outcome.Err != nil {
+			results[i] = failure(outcome.Err)
+			continue
+		}
+		receipt := s.receipt(outcome)
+		results[i], receipts = Result{Code: receipt.code(), Receipt: receipt}, append(receipts, receipt)
+	}
+	s.await(r.Context(), goal, receipts)
+	return results, nil
+}
+
+func (s *server) receipt(outcome outbox.Result) *Receipt {
+	e, topic := outcome.Event, s.db.Layout.Topic()
+	return &Receipt{
+		OrderID: e.Data.OrderID, Status: outcome.Status, Sequence: e.Seq, Duplicate: outcome.Duplicate, Downstream: Accepted,
+		Topic: topic, Tag: e.Type, Key: e.Data.OrderID, EventID: e.ID, Destination: naming.Destination(topic, string(e.Type)),
+	}
+}
+
+var traceParentPattern = regexp.MustCompile(`^00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
+
+// traceParent ignores a malformed header, as W3C Trace Context asks.
+func traceParent(r *http.Request) string {
+	return traceParentPattern.FindString(r.Header.Get("Traceparent"))
+}

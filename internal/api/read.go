@@ -1,0 +1,93 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"orderflow/internal/event"
+	"orderflow/internal/inbox"
+	"orderflow/internal/order"
+	"orderflow/internal/service/notification"
+	"orderflow/internal/service/points"
+	"orderflow/internal/service/warehouse"
+	"orderflow/internal/web"
+)
+
+const (
+	defaultPageSize = 50
+	maxPageSize     = 500
+)
+
+func reader[T any](read func(*http.Request) (T, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		value, err := read(r)
+		if err == nil {
+			web.JSON(w, http.StatusOK, value)
+		}
+		return err
+	}
+}
+
+// Order is the reply of GET /api/orders/{id}.
+type Order struct {
+	event.Data
+
+	Status   order.Status `json:"status"`
+	Sequence int          `json:"sequence"`
+	Refunded int64        `json:"refunded"`
+	Events   []Event      `json:"events"`
+}
+
+// Event is one step in an order's history.
+type Event struct {
+	EventID  event.ID   `json:"eventId"`
+	Type     event.Type `json:"type"`
+	Sequence int        `json:"sequence"`
+	Time     event.Time `json:"time"`
+	Data     event.Data `json:"data"`
+}
+
+func (s *server) order(r *http.Request) (Order, error) {
+	found, err := s.orders.Get(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return Order{}, err
+	}
+	o := found[0]
+	if len(o.History) == 0 {
+		return Order{}, order.ErrNotFound
+	}
+	reply := Order{Data: o.History[0].Data, Status: o.State.Status, Sequence: len(o.History), Refunded: o.State.Refunded}
+	for _, e := range o.History {
+		reply.Events = append(reply.Events, Event{e.ID, e.Type, e.Seq, e.Time, e.Data})
+	}
+	return reply, nil
+}
+
+func (s *server) fulfilment(r *http.Request) (warehouse.Fulfilment, error) {
+	task, err := warehouse.ReadFulfilment(r.Context(), inbox.NewStore(s.db, warehouse.Name), r.PathValue("id"))
+	if err == nil && task.Status == "" {
+		err = web.NewProblem(http.StatusNotFound, "the warehouse has no task for this order")
+	}
+	return task, err
+}
+
+func (s *server) points(r *http.Request) (points.Account, error) {
+	if err := event.CheckID("userId", r.PathValue("id")); err != nil {
+		return points.Account{}, err
+	}
+	return points.ReadAccount(r.Context(), inbox.NewStore(s.db, points.Name), r.PathValue("id"))
+}
+
+func (s *server) messages(r *http.Request) (inbox.Page, error) {
+	if err := event.CheckID("userId", r.PathValue("id")); err != nil {
+		return inbox.Page{}, err
+	}
+	query := r.URL.Query()
+	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(defaultPageSize)))
+	if err != nil || limit < 1 || limit > maxPageSize {
+		return inbox.Page{}, &event.FieldError{Field: "limit", Problem: fmt.Sprintf("must be from 1 to %d", maxPageSize)}
+	}
+	return inbox.NewStore(s.db, notification.Name).Messages(r.Context(), r.PathValue("id"), query.Get("cursor"), limit)
+}

@@ -1,0 +1,89 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"golang.org/x/sync/errgroup"
+
+	"orderflow/internal/config"
+	"orderflow/internal/event"
+	"orderflow/internal/inbox"
+	"orderflow/internal/mq"
+	"orderflow/internal/naming"
+	"orderflow/internal/pace"
+	"orderflow/internal/service"
+	"orderflow/internal/store"
+	"orderflow/internal/telemetry"
+	"orderflow/internal/web"
+	"orderflow/internal/webhook"
+)
+
+// RunConsumer runs one replica of the named service until ctx ends.
+func RunConsumer(ctx context.Context, cfg *config.Config, name string, rules service.Service) error {
+	options := inbox.Options{
+		Rules: rules, Webhook: cfg.Services[name].Webhook, Consumer: cfg.Consumer,
+		Replica: naming.Instance(), Health: telemetry.NewHealth(),
+	}
+	if options.Webhook.URL != "" {
+		var err error
+		if options.Caller, err = webhook.New(options.Webhook); err != nil {
+			return fmt.Errorf("services.%s.webhook.secret: %w", name, err)
+		}
+	}
+	conn, err := store.Dial(cfg.Redis, cfg.Env)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	listener, err := web.Listen(ctx, "consumer.listen", cfg.Consumer.Listen)
+	if err != nil {
+		return err
+	}
+	slog.Info("consumer started", "group", naming.ConsumerGroup(cfg.Env, name), "instance", options.Replica, "listen", listener.Addr())
+
+	mux := http.NewServeMux()
+	options.Health.Starting("Redis")
+	options.Health.Starting("RocketMQ")
+	options.Health.Routes(mux)
+
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return web.Serve(ctx, listener, mux) })
+	parts.Go(func() error { return consume(ctx, conn, cfg, name, options) })
+	return parts.Wait()
+}
+
+func consume(ctx context.Context, conn *store.Conn, cfg *config.Config, name string, options inbox.Options) error {
+	db, err := awaitDB(ctx, conn, cfg, options.Health)
+	if err != nil {
+		return err
+	}
+	if options.Since, err = awaitService(ctx, db, name, options.Health); err != nil {
+		return err
+	}
+	in := inbox.New(inbox.NewStore(db, name), options)
+	listener := &mq.Listener{
+		Settings: cfg.RocketMQ, Group: naming.ConsumerGroup(cfg.Env, name), Instance: options.Replica,
+		Queues: db.Layout.Queues, Receive: in.Receive, Roster: db.Roster(name), Health: options.Health,
+	}
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { in.Run(ctx); return nil })
+	parts.Go(func() error { return listener.Run(ctx) })
+	return parts.Wait()
+}
+
+// awaitService waits until setup has recorded the service, and returns when it did.
+func awaitService(ctx context.Context, db *store.DB, name string, health *telemetry.Health) (event.Time, error) {
+	var since event.Time
+	err := pace.Retry(ctx, func() error {
+		services, err := db.Services(ctx)
+		if since = services[name]; err == nil && since == 0 {
+			err = fmt.Errorf("the service %s is %w", name, store.ErrNotSetUp)
+		}
+		health.Report("setup", err)
+		return err
+	})
+	return since, err
+}

@@ -1,0 +1,114 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"orderflow/internal/api"
+	"orderflow/internal/config"
+	"orderflow/internal/mq"
+	"orderflow/internal/naming"
+	"orderflow/internal/outbox"
+	"orderflow/internal/pace"
+	"orderflow/internal/store"
+	"orderflow/internal/telemetry"
+	"orderflow/internal/web"
+)
+
+const (
+	measureInterval     = 500 * time.Millisecond
+	brokerCheckInterval = time.Second
+)
+
+type producer struct {
+	cfg      *config.Config
+	instance string
+	health   *telemetry.Health
+	// api is nil until Redis has been reached.
+	api atomic.Pointer[http.Handler]
+}
+
+// RunProducer serves the API and relays events until ctx ends.
+func RunProducer(ctx context.Context, cfg *config.Config) error {
+	if err := cfg.HTTP.CheckExposure("http"); err != nil {
+		return err
+	}
+	conn, err := store.Dial(cfg.Redis, cfg.Env)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	listener, err := web.Listen(ctx, "http.listen", cfg.HTTP.Listen)
+	if err != nil {
+		return err
+	}
+	p := &producer{cfg: cfg, instance: naming.Instance(), health: telemetry.NewHealth()}
+	slog.Info("producer started", "env", cfg.Env, "instance", p.instance, "listen", listener.Addr())
+
+	mux := http.NewServeMux()
+	p.health.Starting("Redis")
+	p.health.Starting("RocketMQ")
+	p.health.Routes(mux)
+	mux.Handle("/api/", web.Guard("http", cfg.HTTP, http.HandlerFunc(p.serveAPI)))
+	web.AnswerUnknown(mux)
+
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return web.Serve(ctx, listener, mux) })
+	parts.Go(func() error { return p.run(ctx, conn) })
+	return parts.Wait()
+}
+
+func (p *producer) serveAPI(w http.ResponseWriter, r *http.Request) {
+	if routes := p.api.Load(); routes != nil {
+		(*routes).ServeHTTP(w, r)
+		return
+	}
+	web.NewProblem(http.StatusServiceUnavailable, "the producer is starting: "+p.health.Problems()["Redis"]).ServeHTTP(w, r)
+}
+
+func (p *producer) run(ctx context.Context, conn *store.Conn) error {
+	db, err := awaitDB(ctx, conn, p.cfg, p.health)
+	if err != nil {
+		return err
+	}
+	sender, err := mq.NewSender(p.cfg.RocketMQ, naming.ProducerGroup(p.cfg.Env), p.instance)
+	if err != nil {
+		return err
+	}
+	defer sender.Close()
+	admin := mq.NewAdmin(p.cfg.RocketMQ)
+	defer admin.Close()
+
+	orders := outbox.NewOrders(db, p.cfg.Outbox.Limit)
+	measure := func() { p.health.Report("Redis", p.measure(ctx, orders)) }
+	checkBroker := func() { p.health.Report("RocketMQ", admin.Check(ctx, db.Layout.Queues)) }
+	measure()
+	p.api.Store(new(api.New(db, orders, p.cfg.EnabledServices())))
+
+	var loops sync.WaitGroup
+	loops.Go(func() { pace.Every(ctx, measureInterval, measure) })
+	loops.Go(func() { pace.Every(ctx, brokerCheckInterval, checkBroker) })
+	loops.Go(func() { (&outbox.Relay{DB: db, Sender: sender, Instance: p.instance, Health: p.health}).Run(ctx) })
+	loops.Wait()
+	return nil
+}
+
+func (p *producer) measure(ctx context.Context, orders *outbox.Orders) error {
+	backlog, err := orders.Measure(ctx)
+	if err != nil {
+		return fmt.Errorf("reach Redis: %w", err)
+	}
+	var full error
+	if backlog.Events >= p.cfg.Outbox.Limit {
+		full = outbox.ErrFull
+	}
+	p.health.Report("outbox", full)
+	return nil
+}

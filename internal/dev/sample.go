@@ -1,0 +1,34 @@
+package dev
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"orderflow/internal/api"
+)
+
+// showSample places an order, shows who received it, and says what to try next.
+func (s *session) showSample(ctx context.Context) error {
+	id := "SAMPLE-" + time.Now().Format("060102-150405")
+	body := fmt.Appendf(nil, `{"orderId":%q,"userId":"sample-user","payAmount":19900,"items":[{"sku":"SAMPLE-MUG","quantity":2}]}`, id)
+	receipt, _, err := api.Call[api.Receipt](ctx, s.client(), http.MethodPost, "/api/orders?wait=delivered", body)
+	if err != nil {
+		return fmt.Errorf("place the sample order: %w", err)
+	}
+	fmt.Fprintf(s.Out, "\nSample order %s went to %s and is %s:\n", id, receipt.Destination, receipt.Downstream)
+	for _, d := range receipt.Deliveries {
+		fmt.Fprintf(s.Out, "  ✓ %-40s %s\n", d.ConsumerGroup, d.InstanceName)
+	}
+	fmt.Fprintf(s.Out, `
+Try, in another terminal:
+  curl '%[1]s/api/orders?wait=delivered' -d '{"orderId":"O10001","userId":"U10001","payAmount":19900}'
+  curl -X POST '%[1]s/api/orders/O10001/pay?wait=delivered'
+  curl %[1]s/api/users/U10001/points
+
+Logs are in %[2]s. Ctrl-C stops everything; the data stays.
+`, s.client().URL, filepath.Join(s.Dir, "logs"))
+	return nil
+}

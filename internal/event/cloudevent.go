@@ -1,0 +1,129 @@
+package event
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Version is the newest dataversion that this build reads, and the one it writes.
+const Version = 1
+
+const (
+	specVersion  = "1.0"
+	sourcePrefix = "/orderflow/"
+)
+
+// ErrOtherEnv marks an event of another deployment that shares the topic.
+var ErrOtherEnv = errors.New("the event belongs to another environment")
+
+// envelope is a CloudEvents 1.0 event in its JSON format.
+type envelope[D Data | jsontext.Value] struct {
+	SpecVersion string `json:"specversion"`
+	ID          ID     `json:"id"`
+	Source      string `json:"source"`
+	Type        Type   `json:"type"`
+	Subject     string `json:"subject"`
+	Time        Time   `json:"time"`
+	Seq         int    `json:"orderseq"`
+	Version     int    `json:"dataversion"`
+	TraceParent string `json:"traceparent,omitempty"`
+	Data        D      `json:"data"`
+}
+
+// Received is an event read from a message. Unless it is Known, its data
+// holds only the order id.
+type Received struct {
+	Event
+
+	Version int
+}
+
+// Known reports whether this build can handle the event.
+func (r Received) Known() bool { return r.Type.Known() && r.Version <= Version }
+
+// Encode returns the message that carries e in the environment env.
+func Encode(e Event, env string) (Message, error) {
+	body, err := json.Marshal(&envelope[Data]{
+		SpecVersion: specVersion,
+		ID:          e.ID,
+		Source:      sourcePrefix + env,
+		Type:        e.Type,
+		Subject:     e.Data.OrderID,
+		Time:        e.Time,
+		Seq:         e.Seq,
+		Version:     Version,
+		TraceParent: e.TraceParent,
+		Data:        e.Data,
+	})
+	if err != nil {
+		return Message{}, fmt.Errorf("encode %s: %w", e.Type, err)
+	}
+	return Message{ID: string(e.ID), Tag: string(e.Type), Key: e.Data.OrderID, Body: body}, nil
+}
+
+// Decode reads a message for the environment env. It ignores fields that it
+// does not know.
+func Decode(m Message, env string) (Received, error) {
+	if len(m.Body) == 0 {
+		return Received{}, errors.New("the body is empty")
+	}
+	// The data stays raw at first, because a newer version may give it any shape.
+	var wire envelope[jsontext.Value]
+	err := json.Unmarshal(m.Body, &wire)
+	if from, ours := strings.CutPrefix(wire.Source, sourcePrefix); ours && from != env {
+		return Received{}, ErrOtherEnv
+	}
+	if err != nil {
+		return Received{}, Explain(err)
+	}
+	if err := checkEnvelope(&wire, env); err != nil {
+		return Received{}, err
+	}
+	r := Received{
+		Event:   Event{ID: wire.ID, Type: wire.Type, Time: wire.Time, Seq: wire.Seq, TraceParent: wire.TraceParent},
+		Version: wire.Version,
+	}
+	r.Data.OrderID = wire.Subject
+	if !r.Known() {
+		return r, nil
+	}
+	if err := json.Unmarshal(wire.Data, &r.Data); err != nil {
+		return Received{}, fmt.Errorf("data: %w", Explain(err))
+	}
+	if err := checkData(r.Event, wire.Subject); err != nil {
+		return Received{}, fmt.Errorf("data: %w", err)
+	}
+	return r, nil
+}
+
+func checkEnvelope(wire *envelope[jsontext.Value], env string) error {
+	return cmp.Or(
+		expect(wire.SpecVersion == specVersion, "specversion", "must be 1.0"),
+		expect(wire.Source == sourcePrefix+env, "source", "must be /orderflow/ and the environment's name"),
+		CheckID("id", string(wire.ID)),
+		CheckID("type", string(wire.Type)),
+		expect(wire.Subject != "", "subject", "must hold the order id"),
+		CheckOrderID(wire.Subject),
+		expect(wire.Time != 0, "time", "is required"),
+		expect(wire.Seq >= 1, "orderseq", "must be 1 or more"),
+		expect(wire.Version >= 1, "dataversion", "must be 1 or more"),
+	)
+}
+
+func checkData(e Event, subject string) error {
+	d := e.Data
+	return cmp.Or(
+		d.CheckLimits(),
+		expect(d.OrderID == subject, "orderId", "differs from the event's subject"),
+		expect(d.UserID != "", "userId", "is required"),
+		expect(d.Currency != "", "currency", "is required"),
+		expect(e.Type != OrderShipped || d.PackageID != "", "packageId", "is required"),
+		expect(e.Type != OrderRefunded || d.RefundID != "", "refundId", "is required"),
+		expect(e.Type != OrderRefunded || d.Amount > 0, "amount", "is required"),
+	)
+}

@@ -1,0 +1,95 @@
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"golang.org/x/time/rate"
+
+	"orderflow/internal/store"
+)
+
+const (
+	dueInterval   = 250 * time.Millisecond
+	duePerShard   = 64
+	watchInterval = 500 * time.Millisecond
+)
+
+// resumeDue takes up the orders whose retry is due or whose lease has run out,
+// whichever replica had them before.
+func (in *Inbox) resumeDue(ctx context.Context) error {
+	for {
+		orderIDs, err := in.due(ctx)
+		if err != nil {
+			return fmt.Errorf("reach Redis: %w", err)
+		}
+		err = in.takeUp(ctx, overdue, orderIDs, func(_ int, t *turn) {
+			if t.Hold.Due != 0 && t.Hold.Due <= t.tx.Now {
+				t.advance()
+			} else if t.Hold.Due == 0 {
+				t.tx.Unindex(t.edit.keys.Due(), t.orderID)
+			}
+		})
+		if err != nil || len(orderIDs) < duePerShard {
+			return err
+		}
+	}
+}
+
+// due lists due orders in random order, so that replicas seldom meet. It leaves
+// out those whose worker here is only waiting for Redis.
+func (in *Inbox) due(ctx context.Context) ([]string, error) {
+	now, err := in.db.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	replies, err := eachShard(ctx, in.Store, func(pipe redis.Pipeliner, keys store.InboxKeys) *redis.StringSliceCmd {
+		return pipe.ZRangeArgs(ctx, redis.ZRangeArgs{Key: keys.Due(), ByScore: true, Start: 0, Stop: int64(now), Count: duePerShard})
+	})
+	var orderIDs []string
+	for _, reply := range replies {
+		for _, id := range reply.Val() {
+			if _, busy := in.calling.Load(id); !busy {
+				orderIDs = append(orderIDs, id)
+			}
+		}
+	}
+	rand.Shuffle(len(orderIDs), func(i, j int) { orderIDs[i], orderIDs[j] = orderIDs[j], orderIDs[i] })
+	return orderIDs, err
+}
+
+// watch learns what the service's other replicas have done.
+func (in *Inbox) watch(ctx context.Context) error {
+	stats, err := in.Stats(ctx)
+	if err != nil {
+		return fmt.Errorf("reach Redis: %w", err)
+	}
+	replicas, _, err := in.db.Roster(in.Service).Replicas(ctx)
+	if err != nil {
+		return fmt.Errorf("reach Redis: %w", err)
+	}
+	in.gate.learnOfSuccess(stats.lastSuccess)
+	in.gate.setFull(stats.Waiting+stats.DeadLetters >= in.Consumer.MaxWaiting)
+	in.shareLimits(max(1, len(replicas)))
+	in.Health.Report("service", in.gate.pause())
+	return nil
+}
+
+// shareLimits takes this replica's part of the webhook's limits.
+func (in *Inbox) shareLimits(replicas int) {
+	if in.Caller == nil {
+		in.gate.resize(math.MaxInt)
+		return
+	}
+	places := in.Webhook.Concurrency / replicas
+	if perSecond := in.Webhook.Rate / float64(replicas); perSecond > 0 {
+		in.limiter.SetLimit(rate.Limit(perSecond))
+		// More workers than this would queue for the limit until their leases ran out.
+		places = min(places, int(perSecond*leaseSlack.Seconds()/2))
+	}
+	in.gate.resize(max(1, places))
+}

@@ -1,0 +1,171 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"orderflow/internal/config"
+	"orderflow/internal/event"
+	"orderflow/internal/pace"
+	"orderflow/internal/service"
+	"orderflow/internal/telemetry"
+)
+
+// Caller calls a service's outside system. The id is an idempotency key.
+type Caller interface {
+	Call(ctx context.Context, id string, body []byte) error
+}
+
+// Options describe one replica of a service.
+type Options struct {
+	Rules service.Service
+	// Caller is nil for a service without a webhook.
+	Caller   Caller
+	Webhook  config.Webhook
+	Consumer config.Consumer
+	Replica  string
+	// Since is when the service was set up. Earlier events send nothing.
+	Since  event.Time
+	Health *telemetry.Health
+}
+
+// Inbox is one replica of a service.
+type Inbox struct {
+	*Store
+	Options
+
+	gate    *gate
+	limiter *rate.Limiter
+	// calling holds the lease of each order that a worker here is busy with.
+	calling sync.Map
+	// stopping ends when no more calls may start, aborting when the running
+	// ones must end.
+	stopping, aborting context.Context
+	stop, abort        context.CancelFunc
+}
+
+// New returns an inbox. It needs Run beside the calls of Receive.
+func New(s *Store, options Options) *Inbox {
+	in := &Inbox{Store: s, Options: options, gate: newGate(options.Consumer.Retry.First), limiter: rate.NewLimiter(rate.Inf, 1)}
+	in.stopping, in.stop = context.WithCancel(context.Background())
+	in.aborting, in.abort = context.WithCancel(context.Background())
+	in.shareLimits(1)
+	return in
+}
+
+// Run takes up orders as they fall due. When ctx ends it takes no more events,
+// gives running calls the grace period, and returns once they are recorded.
+func (in *Inbox) Run(ctx context.Context) {
+	context.AfterFunc(ctx, func() {
+		in.gate.close()
+		in.stop()
+	})
+	var loops sync.WaitGroup
+	loops.Go(func() { pace.Every(ctx, watchInterval, func() { in.Health.Report("Redis", in.watch(ctx)) }) })
+	loops.Go(func() { pace.Every(ctx, dueInterval, func() { in.Health.Report("inbox/due", in.resumeDue(ctx)) }) })
+	<-in.stopping.Done()
+
+	graceOver := time.AfterFunc(in.Consumer.Grace, in.abort)
+	defer graceOver.Stop()
+	loops.Wait()
+	in.gate.awaitIdle()
+	in.abort()
+}
+
+// Receive takes messages from a queue. If it returns nil, each one is done or
+// safely stored, and may be acknowledged. It blocks while the workers are
+// busy or the service is paused, which leaves the backlog on the broker.
+func (in *Inbox) Receive(ctx context.Context, messages []event.Message) error {
+	arrivals := make([]arrival, len(messages))
+	orderIDs := make([]string, len(messages))
+	for i, m := range messages {
+		a := &arrivals[i]
+		a.message = m
+		a.event, a.err = in.decode(m)
+		orderIDs[i] = cmp.Or(a.event.Data.OrderID, m.Key)
+	}
+	return in.takeUp(ctx, fresh, orderIDs, func(i int, t *turn) {
+		if t.admit(&arrivals[i]); t.Hold.Reason == "" || t.Hold.Reason == Early {
+			t.advance()
+		}
+	})
+}
+
+func (in *Inbox) decode(m event.Message) (event.Received, error) { return event.Decode(m, in.db.Env) }
+
+// takeUp gives each order a turn, as fast as the gate allows, and starts a
+// worker for each turn that ends with a call to make.
+func (in *Inbox) takeUp(ctx context.Context, from source, orderIDs []string, play func(i int, t *turn)) error {
+	for done := 0; done < len(orderIDs); {
+		n, err := in.gate.enter(ctx, from, len(orderIDs)-done)
+		if err != nil {
+			return err
+		}
+		turns := make([]turn, n)
+		firstLease := rand.Uint64()>>1 + 1
+		errs := in.update(orderIDs[done:done+n], func(i int, e edit) {
+			turns[i] = turn{Inbox: in, edit: e, lease: firstLease + uint64(i)}
+			play(done+i, &turns[i])
+		})
+		workers, tested := 0, false
+		for i := range turns {
+			t := &turns[i]
+			if errs[i] == nil && t.report() != nil {
+				workers++
+				go in.work(t.call)
+			}
+			tested = tested || t.call != nil || t.failure != nil
+		}
+		if !tested {
+			in.gate.probeAgain(from)
+		}
+		in.gate.leave(n - workers)
+		if err := cmp.Or(errs...); err != nil {
+			return fmt.Errorf("write to Redis: %w", err)
+		}
+		done += n
+	}
+	return nil
+}
+
+// arrival is a message, and what could be read from it.
+type arrival struct {
+	message event.Message
+	event   event.Received
+	err     error
+}
+
+// admit puts a new event among those that wait, and disposes of anything else.
+func (t *turn) admit(a *arrival) {
+	if errors.Is(a.err, event.ErrOtherEnv) {
+		t.count(statOtherEnv, 1)
+		return
+	}
+	if a.err != nil {
+		t.reject(a.message, a.err)
+		return
+	}
+	e := &a.event
+	switch id, seen := t.Has(e.Seq); {
+	case !seen:
+		place, _ := slices.BinarySearchFunc(t.Waiting, e.Seq, func(w Waiting, seq int) int { return w.Seq - seq })
+		t.Waiting = slices.Insert(t.Waiting, place, Waiting{EventID: e.ID, Seq: e.Seq, Message: a.message, decoded: e})
+	case id != e.ID && id != "":
+		t.reject(a.message, errors.New("another event of this order has the same sequence number"))
+	default:
+		t.count(statDuplicates, 1)
+	}
+}
+
+func (t *turn) reject(m event.Message, cause error) {
+	t.bury(m, cause)
+	t.buried = &DeadLetter{Message: m, Cause: cause.Error()}
+}

@@ -1,0 +1,86 @@
+package inbox
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"orderflow/internal/service"
+	"orderflow/internal/store"
+)
+
+// Store is one service's data.
+type Store struct {
+	Service string
+
+	db    *store.DB
+	keys  []store.InboxKeys // by shard
+	table *store.Table[Record]
+}
+
+// NewStore returns the data of the named service.
+func NewStore(db *store.DB, name string) *Store {
+	s := &Store{Service: name, db: db}
+	for _, shard := range db.Shards {
+		s.keys = append(s.keys, shard.Inbox(name))
+	}
+	s.table = store.NewTable[Record](db, func(shard store.Shard, id string) string {
+		return s.keys[shard.Index].Order(id)
+	}, store.EvenWhenFull)
+	return s
+}
+
+// Records reads the service's records of the orders.
+func (s *Store) Records(ctx context.Context, orderIDs ...string) ([]Record, error) {
+	return s.table.Get(ctx, orderIDs...)
+}
+
+// State reads the handler's state for an order.
+func (s *Store) State(ctx context.Context, orderID string) ([]byte, error) {
+	records, err := s.Records(ctx, orderID)
+	if err != nil {
+		return nil, err
+	}
+	return records[0].State, nil
+}
+
+// Totals sums each total over the shards.
+func (s *Store) Totals(ctx context.Context, totals ...service.Total) ([]int64, error) {
+	fields := make([]string, len(totals))
+	for i, total := range totals {
+		fields[i] = totalField(total)
+	}
+	replies, err := eachShard(ctx, s, func(pipe redis.Pipeliner, keys store.InboxKeys) *redis.SliceCmd {
+		return pipe.HMGet(ctx, keys.Totals(), fields...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	sums := make([]int64, len(totals))
+	for _, reply := range replies {
+		for i, value := range reply.Val() {
+			if text, stored := value.(string); stored {
+				part, err := strconv.ParseInt(text, 10, 64)
+				if err != nil {
+					return nil, err
+				}
+				sums[i] += part
+			}
+		}
+	}
+	return sums, nil
+}
+
+func totalField(total service.Total) string { return total.Name + ":" + total.Of }
+
+// eachShard asks the same of every shard, in one round trip.
+func eachShard[R any](ctx context.Context, s *Store, ask func(redis.Pipeliner, store.InboxKeys) R) ([]R, error) {
+	pipe := s.db.Pipeline()
+	replies := make([]R, len(s.keys))
+	for i, keys := range s.keys {
+		replies[i] = ask(pipe, keys)
+	}
+	_, err := pipe.Exec(ctx)
+	return replies, err
+}

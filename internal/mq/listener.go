@@ -1,0 +1,168 @@
+package mq
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	rocketmq "github.com/apache/rocketmq-client-go/v2"
+	"github.com/apache/rocketmq-client-go/v2/consumer"
+	"github.com/apache/rocketmq-client-go/v2/primitive"
+
+	"orderflow/internal/config"
+	"orderflow/internal/event"
+	"orderflow/internal/naming"
+	"orderflow/internal/pace"
+	"orderflow/internal/telemetry"
+)
+
+const (
+	batchSize = 1024
+	// These bound what the library holds in memory, over all queues.
+	cachedMessages = 32 * 1024
+	cachedMiB      = 32
+	// suspension is the pause before a failed batch comes again. The library's
+	// default is none.
+	suspension   = 500 * time.Millisecond
+	lockInterval = 5 * time.Second
+)
+
+// Listener is one replica in a consumer group. It hands each of its queues'
+// messages to Receive in order, and acknowledges them when that returns nil.
+//
+// Around a handover two replicas may get the same message at once. The locks
+// only share out the work; Receive must make a message take effect once.
+type Listener struct {
+	Settings config.RocketMQ
+	Group    string
+	Instance string
+	// Queues are those of the layout; the listener waits until they exist.
+	Queues  []naming.Queue
+	Receive func(ctx context.Context, messages []event.Message) error
+	Roster  Roster
+	Health  *telemetry.Health
+
+	admin *Admin
+	lanes lanes
+	crew  crew
+	share share
+}
+
+// Run consumes until ctx ends, then commits and leaves the group.
+func (l *Listener) Run(ctx context.Context) error {
+	tameLibrary()
+	l.admin = NewAdmin(l.Settings)
+	defer l.admin.Close()
+
+	l.Health.Starting("RocketMQ/share")
+	var client rocketmq.PushConsumer
+	err := pace.Retry(ctx, func() (err error) {
+		client, err = l.start(ctx)
+		l.Health.Report("RocketMQ", err)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var loops sync.WaitGroup
+	loops.Go(func() { pace.Every(ctx, reportInterval, func() { l.report(ctx) }) })
+	loops.Go(func() { pace.Every(ctx, tick, func() { l.steer(ctx, client) }) })
+	loops.Go(func() { pace.Every(ctx, progressInterval, func() { l.checkProgress(ctx) }) })
+	loops.Wait()
+
+	// Shutdown would unlock first, commit second, and wait for nothing.
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	defer cancel()
+	l.giveUp(leaving, l.lanes.keep(l.topic(), nil))
+	err = client.Shutdown()
+	if id := l.crew.self(); id != "" {
+		_ = l.Roster.Leave(leaving, id) // or else its silence says so
+	}
+	return err
+}
+
+func (l *Listener) topic() string { return l.Queues[0].Topic }
+
+// start builds a new client for each attempt, since one that failed stays dead.
+func (l *Listener) start(ctx context.Context) (rocketmq.PushConsumer, error) {
+	if err := l.checkBrokers(ctx); err != nil {
+		return nil, err
+	}
+	client, err := rocketmq.NewPushConsumer(
+		consumer.WithNsResolver(resolver(l.Settings)),
+		consumer.WithGroupName(l.Group),
+		consumer.WithInstance(l.Instance),
+		consumer.WithConsumerOrder(true),
+		consumer.WithConsumeFromWhere(consumer.ConsumeFromFirstOffset),
+		consumer.WithConsumeMessageBatchMaxSize(batchSize),
+		consumer.WithPullBatchSize(batchSize),
+		consumer.WithPullThresholdForTopic(cachedMessages),
+		consumer.WithPullThresholdSizeForTopic(cachedMiB),
+		consumer.WithRebalanceLockInterval(lockInterval),
+		consumer.WithStrategy(func(_, self string, all []*primitive.MessageQueue, members []string) []*primitive.MessageQueue {
+			return l.allocate(ctx, self, all, members)
+		}),
+	)
+	if err != nil {
+		return nil, pace.Final(err)
+	}
+	// Always every tag: replicas with different filters lose each other's messages.
+	if err := client.Subscribe(l.topic(), consumer.MessageSelector{Type: consumer.TAG, Expression: "*"}, l.consume); err != nil {
+		return nil, pace.Final(err)
+	}
+	return client, client.Start()
+}
+
+// checkBrokers also looks for the group, because without it the library would
+// start happily and consume nothing.
+func (l *Listener) checkBrokers(ctx context.Context) error {
+	if err := l.admin.Check(ctx, l.Queues); err != nil {
+		return err
+	}
+	for broker := range byBroker(l.Queues) {
+		if groups, err := l.admin.Groups(ctx, broker); err != nil {
+			return err
+		} else if !slices.Contains(groups, l.Group) {
+			return fmt.Errorf("%s has no group %s: run `orderctl setup`", broker, l.Group)
+		}
+	}
+	return nil
+}
+
+// consume is the orderly listener. It returns only these two results: with any
+// other, or with an error alone, the library skips the batch.
+func (l *Listener) consume(ctx context.Context, batch ...*primitive.MessageExt) (consumer.ConsumeResult, error) {
+	orderly, inTurn := primitive.GetOrderlyCtx(ctx)
+	if !inTurn { // a console's "resend", which comes outside of any queue
+		if err := l.Receive(ctx, incoming(batch, batch[0].Queue.BrokerName)); err != nil {
+			return consumer.ConsumeRetryLater, err
+		}
+		return consumer.ConsumeSuccess, nil
+	}
+	queue := queueOf(&orderly.MQ)
+	err := l.lanes.run(queue, batch[len(batch)-1].QueueOffset+1, func(ctx context.Context) error {
+		return l.Receive(ctx, incoming(batch, queue.Broker))
+	})
+	if !errors.Is(err, errNotOurs) {
+		l.Health.Report("inbox/"+queue.String(), err)
+	}
+	if err != nil {
+		orderly.SuspendCurrentQueueTimeMillis = int(suspension.Milliseconds())
+		return consumer.SuspendCurrentQueueAMoment, nil
+	}
+	return consumer.ConsumeSuccess, nil
+}
+
+func incoming(batch []*primitive.MessageExt, broker string) []event.Message {
+	messages := make([]event.Message, len(batch))
+	for i, m := range batch {
+		messages[i] = event.Message{
+			ID: m.MsgId, Tag: m.GetTags(), Key: m.GetKeys(), Body: m.Body, Stored: event.Time(m.StoreTimestamp),
+			Position: event.Position{Broker: broker, Queue: m.Queue.QueueId, Offset: m.QueueOffset},
+		}
+	}
+	return messages
+}

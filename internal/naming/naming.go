@@ -1,0 +1,49 @@
+// Package naming spells the names that Orderflow gives to things on the broker,
+// and places orders in shards.
+package naming
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// DefaultTopic carries the events unless the settings name another.
+const DefaultTopic = "order-event-topic"
+
+// Queue is one queue of a topic.
+type Queue struct {
+	Topic  string `json:"topic"`
+	Broker string `json:"brokerName"`
+	ID     int    `json:"queueId"`
+}
+
+func (q Queue) String() string { return fmt.Sprintf("%s/%s/%d", q.Topic, q.Broker, q.ID) }
+
+// ConsumerGroup returns the group in which a service's replicas consume.
+func ConsumerGroup(env, service string) string {
+	return env + "-" + service + "-service-order-events"
+}
+
+// ProducerGroup returns the group in which an environment's producers send.
+func ProducerGroup(env string) string { return env + "-order-producer" }
+
+// Destination names a topic and tag as Java's RocketMQ templates do.
+func Destination(topic, tag string) string { return topic + ":" + tag }
+
+// Instance returns a new name for this process. The random part keeps apart
+// containers that share a host name and a process id.
+func Instance() string {
+	host, _ := os.Hostname() // the name is unique without it
+	host, _, _ = strings.Cut(host, ".")
+	return fmt.Sprintf("%.16s-%s", host, strings.ToLower(rand.Text()[:8]))
+}
+
+// Shard returns the shard of an order, from 0 to shards-1. Stored data depends
+// on it, so it can never change.
+func Shard(orderID string, shards int) int {
+	return int(xxhash.Sum64String(orderID) % uint64(shards))
+}

@@ -1,0 +1,35 @@
+// Package notification tells buyers what has happened to their orders.
+package notification
+
+import (
+	"orderflow/internal/event"
+	"orderflow/internal/service"
+)
+
+// Name is the service's name in settings and groups.
+const Name = "notification"
+
+// contact remembers the phone number, which only an order's first event carries.
+type contact struct {
+	Phone string `cbor:"1,keyasint,omitempty"`
+}
+
+// New returns the service. Its webhook, if it has one, is the SMS gateway.
+func New(texts *Texts) service.Service {
+	return service.New(service.Rules[contact]{OwnCalls: true, Handle: texts.handle})
+}
+
+func (t *Texts) handle(c *contact, e event.Event, do *service.Effects) error {
+	if e.Type == event.OrderCreated {
+		c.Phone = e.Data.Phone
+	}
+	text, err := t.render(e)
+	if err != nil || text == "" {
+		return err
+	}
+	do.Tell(e.Data.UserID, text)
+	if c.Phone != "" && (e.Type == event.OrderCreated || e.Type == event.OrderPaid) {
+		do.CallWebhook(map[string]string{"phone": c.Phone, "text": text})
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+// Package points awards loyalty points.
+package points
+
+import (
+	"context"
+	"math/bits"
+
+	"orderflow/internal/event"
+	"orderflow/internal/service"
+)
+
+// Name is the service's name in settings and groups.
+const Name = "points"
+
+const minorUnitsPerPoint = 100
+
+type award struct {
+	UserID string `cbor:"1,keyasint,omitempty"`
+	// Earned is fixed at creation, so a change of rule never touches old orders.
+	Earned   int64 `cbor:"2,keyasint,omitempty"`
+	Pending  int64 `cbor:"3,keyasint,omitempty"`
+	Balance  int64 `cbor:"4,keyasint,omitempty"`
+	Refunded int64 `cbor:"5,keyasint,omitempty"`
+}
+
+// New returns the service.
+func New() service.Service {
+	return service.New(service.Rules[award]{Handle: handle, Totals: totals})
+}
+
+func handle(a *award, e event.Event, _ *service.Effects) error {
+	switch e.Type {
+	case event.OrderCreated:
+		earned := e.Data.PayAmount / minorUnitsPerPoint
+		*a = award{UserID: e.Data.UserID, Earned: earned, Pending: earned}
+	case event.OrderPaid:
+		a.Pending, a.Balance = 0, a.Pending
+	case event.OrderCancelled, event.OrderClosed:
+		a.Pending = 0
+	case event.OrderRefunded:
+		// Working from the sum of the refunds keeps rounding from adding up.
+		a.Refunded += e.Data.Amount
+		a.Balance = min(a.Balance, a.Earned-share(a.Earned, a.Refunded, e.Data.PayAmount))
+	default:
+	}
+	return nil
+}
+
+// share returns points × part ÷ whole, rounded down. The product may need 128 bits.
+func share(points, part, whole int64) int64 {
+	if part >= whole {
+		return points
+	}
+	high, low := bits.Mul64(uint64(points), uint64(part))
+	quotient, _ := bits.Div64(high, low, uint64(whole))
+	return int64(quotient)
+}
+
+func totals(a *award, add service.Adder) {
+	add(pending(a.UserID), a.Pending)
+	add(balance(a.UserID), a.Balance)
+}
+
+func pending(userID string) service.Total { return service.Total{Name: "pending", Of: userID} }
+func balance(userID string) service.Total { return service.Total{Name: "balance", Of: userID} }
+
+// Account is a user's points.
+type Account struct {
+	UserID  string `json:"userId"`
+	Pending int64  `json:"pending"`
+	Balance int64  `json:"balance"`
+}
+
+// ReadAccount reads a user's points.
+func ReadAccount(ctx context.Context, from service.Reader, userID string) (Account, error) {
+	sums, err := from.Totals(ctx, pending(userID), balance(userID))
+	if err != nil {
+		return Account{}, err
+	}
+	return Account{UserID: userID, Pending: sums[0], Balance: sums[1]}, nil
+}

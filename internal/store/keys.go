@@ -1,0 +1,71 @@
+package store
+
+// Every key is spelled here. None expires, except a relay's lease.
+//
+// A shard's keys share a hash tag, so that one script may touch any of them on
+// Redis Cluster. Users' text comes last in a key, where it cannot change the
+// tag or pass for another key.
+
+func (c *Conn) prefix() string { return "of:" + c.Env + ":" }
+
+// layoutKey is a string: the Layout as JSON.
+func (c *Conn) layoutKey() string { return c.prefix() + "layout" }
+
+// servicesKey is a hash: when each service was set up.
+func (c *Conn) servicesKey() string { return c.prefix() + "services" }
+
+// rosterKey is a sorted set: a service's replicas, by when each last reported.
+func (c *Conn) rosterKey(service string) string { return c.prefix() + "roster:" + service }
+
+// stockKey is a hash: for each SKU, what is on hand plus what has been shipped.
+func (c *Conn) stockKey() string { return c.prefix() + "stock" }
+
+// Shard is a fixed share of the orders.
+type Shard struct {
+	Index  int
+	prefix string
+}
+
+func (c *Conn) shard(index int, tag string) Shard {
+	return Shard{Index: index, prefix: c.prefix() + "{" + tag + "}:"}
+}
+
+// Order is a string: the record of an order and its history.
+func (s Shard) Order(id string) string { return s.prefix + "order:" + id }
+
+// Outbox is a stream: the messages that the broker does not have yet.
+func (s Shard) Outbox() string { return s.prefix + "outbox" }
+
+// Relay is a string that expires: the producer that empties the outbox.
+func (s Shard) Relay() string { return s.prefix + "relay" }
+
+// Activity is a sorted set: orders, by when their last published message
+// entered the outbox.
+func (s Shard) Activity() string { return s.prefix + "activity" }
+
+// Inbox returns the keys that a service has in the shard.
+func (s Shard) Inbox(service string) InboxKeys { return InboxKeys(s.prefix + "in:" + service + ":") }
+
+// InboxKeys spells the keys of one service in one shard.
+type InboxKeys string
+
+// Order is a string: the service's record of an order.
+func (k InboxKeys) Order(id string) string { return string(k) + "order:" + id }
+
+// Totals is a hash: this shard's part of each of the service's totals.
+func (k InboxKeys) Totals() string { return string(k) + "totals" }
+
+// Feed is a sorted set with equal scores: in-app messages, by user and time.
+func (k InboxKeys) Feed() string { return string(k) + "feed" }
+
+// Stats is a hash: counts of what the service has handled and what waits.
+func (k InboxKeys) Stats() string { return string(k) + "stats" }
+
+// Due is a sorted set: orders, by when a replica should next take them up.
+func (k InboxKeys) Due() string { return string(k) + "due" }
+
+// Held is a sorted set: the orders held for one reason, by since when.
+func (k InboxKeys) Held(reason string) string { return string(k) + "held:" + reason }
+
+// Dead is a hash: dead letters by id.
+func (k InboxKeys) Dead() string { return string(k) + "dead" }

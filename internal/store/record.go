@@ -1,0 +1,50 @@
+package store
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+// A stored record is a stamp and then CBOR. The stamp is the format version and
+// eight random bytes, new with each write; commit.lua compares it.
+const stampSize = 9
+
+func stampOf(stored string) string { return stored[:min(stampSize, len(stored))] }
+
+func encodeRecord[R any](record *R) []byte {
+	body := Encode(record)
+	stored := append(make([]byte, 0, stampSize+len(body)), Format)
+	return append(binary.BigEndian.AppendUint64(stored, rand.Uint64()), body...)
+}
+
+// decodeRecord leaves the record at its zero value if nothing is stored.
+func decodeRecord[R any](key, stored string, record *R) error {
+	if stored == "" {
+		return nil
+	}
+	if len(stored) <= stampSize || stored[0] != Format {
+		return fmt.Errorf("the record %q is not in format %d", key, Format)
+	}
+	if err := Decode([]byte(stored[stampSize:]), record); err != nil {
+		return fmt.Errorf("the record %q is damaged: %w", key, err)
+	}
+	return nil
+}
+
+// Other producers' tags and keys are stored as they came, valid UTF-8 or not.
+var decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
+
+// Encode writes a value the way that all of Orderflow's data is stored.
+func Encode[V any](value *V) []byte {
+	stored, err := cbor.Marshal(value)
+	if err != nil {
+		panic(err) // only a type can be at fault, and tests store each of ours
+	}
+	return stored
+}
+
+// Decode reads what Encode wrote.
+func Decode[V any](stored []byte, value *V) error { return decoding.Unmarshal(stored, value) }

@@ -1,0 +1,131 @@
+package store
+
+import (
+	"context"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// roundSize is the number of updates past which a round takes no more callers.
+const roundSize = 4096
+
+// Table holds one record of type R for each order.
+type Table[R any] struct {
+	db   *DB
+	key  func(shard Shard, orderID string) string
+	room Room
+
+	mu      sync.Mutex
+	queue   []*request[R]
+	serving bool
+}
+
+// Change updates the record of the i-th order of an Update, lists the writes
+// that go with it, and reports whether it changed the record.
+//
+// It runs again on a fresh record whenever another writer got in first, so it
+// must have no other effect that is unsafe to repeat.
+type Change[R any] func(i int, record *R, tx *Tx) (changed bool)
+
+type request[R any] struct {
+	ids    []string
+	change Change[R]
+	errs   []error
+	done   chan struct{}
+}
+
+// NewTable returns the table whose records have the given keys.
+func NewTable[R any](db *DB, key func(shard Shard, orderID string) string, room Room) *Table[R] {
+	return &Table[R]{db: db, key: key, room: room}
+}
+
+// Update changes the records of the orders, in the order given, and returns an
+// error for each. After an error the change may or may not have been stored.
+//
+// Callers that arrive together share one read, one write and one fsync. So no
+// caller can cancel an update, but each ends within a few seconds.
+func (t *Table[R]) Update(ids []string, change Change[R]) []error {
+	if len(ids) == 0 {
+		return nil
+	}
+	r := &request[R]{ids: ids, change: change, errs: make([]error, len(ids)), done: make(chan struct{})}
+	t.mu.Lock()
+	t.queue = append(t.queue, r)
+	if !t.serving {
+		t.serving = true
+		go t.serve()
+	}
+	t.mu.Unlock()
+	<-r.done
+	return r.errs
+}
+
+// serve runs rounds until no caller waits.
+func (t *Table[R]) serve() {
+	for requests := t.take(); len(requests) > 0; requests = t.take() {
+		if err := t.round(requests); err != nil {
+			t.refuseQueue(err)
+		}
+		for _, r := range requests {
+			close(r.done)
+		}
+	}
+}
+
+func (t *Table[R]) take() []*request[R] {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	count := 0
+	for size := 0; count < len(t.queue) && size < roundSize; count++ {
+		size += len(t.queue[count].ids)
+	}
+	taken := t.queue[:count]
+	t.queue = append([]*request[R](nil), t.queue[count:]...)
+	t.serving = count > 0
+	return taken
+}
+
+// refuseQueue spares the waiting callers a timeout each when Redis is gone.
+func (t *Table[R]) refuseQueue(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, r := range t.queue {
+		for i := range r.errs {
+			r.errs[i] = err
+		}
+		close(r.done)
+	}
+	t.queue = nil
+}
+
+// Get reads the records of the orders. One that is not stored is a zero value.
+func (t *Table[R]) Get(ctx context.Context, ids ...string) ([]R, error) {
+	keys := make([][]string, len(t.db.Shards))
+	places := make([][]int, len(t.db.Shards))
+	for i, id := range ids {
+		shard := t.db.ShardOf(id)
+		keys[shard.Index] = append(keys[shard.Index], t.key(shard, id))
+		places[shard.Index] = append(places[shard.Index], i)
+	}
+	pipe := t.db.Pipeline()
+	replies := make([]*redis.SliceCmd, len(keys))
+	for shard := range keys {
+		if len(keys[shard]) > 0 {
+			replies[shard] = pipe.MGet(ctx, keys[shard]...)
+		}
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return nil, err
+	}
+	records := make([]R, len(ids))
+	for shard := range keys {
+		for i, key := range keys[shard] {
+			stored, _ := replies[shard].Val()[i].(string)
+			if err := decodeRecord(key, stored, &records[places[shard][i]]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return records, nil
+}

@@ -1,0 +1,77 @@
+//go:build integration
+
+// Package test drives the built programs on a real broker and a real Redis.
+package test
+
+import (
+	"net/http"
+	"os"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"orderflow/internal/api"
+	"orderflow/test/rig"
+)
+
+func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
+
+func post(d *rig.Deployment, path, body string) (api.Receipt, int, error) {
+	return api.Call[api.Receipt](d.T.Context(), d.Client(), http.MethodPost, path, []byte(body))
+}
+
+func mustPost(d *rig.Deployment, path, body string) api.Receipt {
+	d.T.Helper()
+	receipt, _, err := post(d, path, body)
+	require.NoError(d.T, err)
+	return receipt
+}
+
+func mustGet[T any](d *rig.Deployment, path string) T {
+	d.T.Helper()
+	reply, err := rig.Get[T](d, path)
+	require.NoError(d.T, err)
+	return reply
+}
+
+func mqadmin(d *rig.Deployment, args ...string) string {
+	d.T.Helper()
+	output, err := d.Stack.Admin(d.T.Context(), args...).Output()
+	require.NoError(d.T, err)
+	return string(output)
+}
+
+// stored is one message as Apache's own tool sees it.
+type stored struct{ queue, seq int }
+
+var printedMessage = regexp.MustCompile(`queueId=(\d+).*"subject":"([^"]+)".*"orderseq":(\d+)`)
+
+// readTopic returns each order's messages, in the order of their queues.
+func readTopic(d *rig.Deployment) map[string][]stored {
+	byOrder := map[string][]stored{}
+	for _, match := range printedMessage.FindAllStringSubmatch(mqadmin(d, "printMsg", "-t", d.DB.Layout.Topic()), -1) {
+		queue, _ := strconv.Atoi(match[1])
+		seq, _ := strconv.Atoi(match[3])
+		byOrder[match[2]] = append(byOrder[match[2]], stored{queue, seq})
+	}
+	return byOrder
+}
+
+// requireOneQueueInSequence checks the topic itself. A resent batch may repeat
+// events, so only first copies count. It returns the queues that were used.
+func requireOneQueueInSequence(d *rig.Deployment, orders []*rig.Order) map[int]bool {
+	d.T.Helper()
+	topic, used := readTopic(d), map[int]bool{}
+	for _, o := range orders {
+		messages, highest := topic[o.ID()], 0
+		for _, m := range messages {
+			require.Equal(d.T, messages[0].queue, m.queue, "order %s is on two queues", o.ID())
+			require.LessOrEqual(d.T, m.seq, highest+1, "order %s is out of sequence: %v", o.ID(), messages)
+			highest, used[m.queue] = max(highest, m.seq), true
+		}
+		require.Len(d.T, o.EventIDs, highest, "order %s", o.ID())
+	}
+	return used
+}
