@@ -28,7 +28,7 @@ test-unit: ## Run the unit tests, with the race detector
 # No race detector here, because the RocketMQ client has a race of its own.
 test-integration: ## Run the tests that need a real broker
 	@scripts/install-tools.sh $(STACK_TOOLS)
-	go test -tags integration -count=1 -p 1 -timeout 20m $(INTEGRATION_PACKAGES)
+	go test -tags integration -count=1 -p 1 -parallel 4 -timeout 20m $(INTEGRATION_PACKAGES)
 
 lint: $(GOLANGCI_LINT) ## Check all code, tests included
 	go build ./...

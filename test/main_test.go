@@ -29,13 +29,6 @@ func mustPost(d *rig.Deployment, path, body string) api.Receipt {
 	return receipt
 }
 
-func mustGet[T any](d *rig.Deployment, path string) T {
-	d.T.Helper()
-	reply, err := rig.Get[T](d, path)
-	require.NoError(d.T, err)
-	return reply
-}
-
 func mqadmin(d *rig.Deployment, args ...string) string {
 	d.T.Helper()
 	output, err := d.Stack.Admin(d.T.Context(), args...).Output()

@@ -10,6 +10,14 @@ import (
 
 const usualRedisPort = 6379
 
+// NewRedis prepares a Redis on its own in dir, and returns it with its address.
+// It does not start it.
+func NewRedis(ctx context.Context, dir string) (*Process, string, error) {
+	s := &Stack{dir: dir}
+	err := s.prepareRedis(ctx, Options{})
+	return s.Redis, s.RedisAddr, err
+}
+
 func (s *Stack) prepareRedis(ctx context.Context, o Options) error {
 	server, err := findRedis(ctx)
 	if err != nil {

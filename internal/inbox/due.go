@@ -31,7 +31,7 @@ func (in *Inbox) resumeDue(ctx context.Context) error {
 			if t.Hold.Due != 0 && t.Hold.Due <= t.tx.Now {
 				t.advance()
 			} else if t.Hold.Due == 0 {
-				t.tx.Unindex(t.edit.keys.Due(), t.orderID)
+				t.tx.Unindex(t.keys.Due(), t.orderID)
 			}
 		})
 		if err != nil || len(orderIDs) < duePerShard {

@@ -19,7 +19,7 @@ type edit struct {
 // mirror them in step. See store.Table.Update.
 func (s *Store) update(orderIDs []string, change func(i int, e edit)) []error {
 	return s.table.Update(orderIDs, func(i int, r *Record, tx *store.Tx) bool {
-		e := edit{Record: r, orderID: orderIDs[i], tx: tx, keys: s.keys[tx.Shard.Index]}
+		e := edit{Record: r, orderID: orderIDs[i], tx: tx, keys: s.shards[tx.Shard.Index]}
 		before := r.outline()
 		change(i, e)
 		after := r.outline()

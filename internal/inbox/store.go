@@ -14,19 +14,19 @@ import (
 type Store struct {
 	Service string
 
-	db    *store.DB
-	keys  []store.InboxKeys // by shard
-	table *store.Table[Record]
+	db     *store.DB
+	shards []store.InboxKeys
+	table  *store.Table[Record]
 }
 
 // NewStore returns the data of the named service.
 func NewStore(db *store.DB, name string) *Store {
 	s := &Store{Service: name, db: db}
 	for _, shard := range db.Shards {
-		s.keys = append(s.keys, shard.Inbox(name))
+		s.shards = append(s.shards, shard.Inbox(name))
 	}
 	s.table = store.NewTable[Record](db, func(shard store.Shard, id string) string {
-		return s.keys[shard.Index].Order(id)
+		return s.shards[shard.Index].Order(id)
 	}, store.EvenWhenFull)
 	return s
 }
@@ -77,8 +77,8 @@ func totalField(total service.Total) string { return total.Name + ":" + total.Of
 // eachShard asks the same of every shard, in one round trip.
 func eachShard[R any](ctx context.Context, s *Store, ask func(redis.Pipeliner, store.InboxKeys) R) ([]R, error) {
 	pipe := s.db.Pipeline()
-	replies := make([]R, len(s.keys))
-	for i, keys := range s.keys {
+	replies := make([]R, len(s.shards))
+	for i, keys := range s.shards {
 		replies[i] = ask(pipe, keys)
 	}
 	_, err := pipe.Exec(ctx)

@@ -98,7 +98,7 @@ func (e edit) apply(from event.Event, out service.Outcome) {
 // with a webhook only a call shows that.
 func (t *turn) succeed() {
 	if t.gate.succeeded(t.tx.Now) {
-		t.tx.SetField(t.edit.keys.Stats(), statLastSuccess, strconv.FormatInt(int64(t.tx.Now), 10))
+		t.tx.SetField(t.keys.Stats(), statLastSuccess, strconv.FormatInt(int64(t.tx.Now), 10))
 	}
 }
 

@@ -151,7 +151,7 @@ func (l *Listener) consume(ctx context.Context, batch ...*primitive.MessageExt) 
 	}
 	if err != nil {
 		orderly.SuspendCurrentQueueTimeMillis = int(suspension.Milliseconds())
-		return consumer.SuspendCurrentQueueAMoment, nil
+		return consumer.SuspendCurrentQueueAMoment, err
 	}
 	return consumer.ConsumeSuccess, nil
 }

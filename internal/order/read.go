@@ -79,7 +79,9 @@ func values(input io.Reader) iter.Seq2[Entry, error] {
 			}
 			unread := decoder.UnreadBuffer()
 			line := 1 + meter.newlines - bytes.Count(unread, []byte("\n")) - bytes.Count(text, []byte("\n"))
-			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			if errors.Is(err, ErrTooLarge) {
+				err = ErrTooLarge
+			} else if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 				before := min(max(0, syntax.ByteOffset-decoder.InputOffset()), int64(len(unread)))
 				line, err = line+bytes.Count(unread[:before], []byte("\n")), event.Explain(err)
 			}

@@ -83,7 +83,9 @@ func (d *Deployment) SetUp() {
 }
 
 // Group returns a service's consumer group.
-func (d *Deployment) Group(service string) string { return naming.ConsumerGroup(d.Settings["env"], service) }
+func (d *Deployment) Group(service string) string {
+	return naming.ConsumerGroup(d.Settings["env"], service)
+}
 
 func (d *Deployment) environment(extra Settings) []string {
 	var env []string

@@ -1,0 +1,64 @@
+# Every setting, at its default. Use a copy with --config FILE.
+#
+# The environment overrides this file: ORDERFLOW_ and the key in capitals, with _ for . and -
+# (ORDERFLOW_REDIS_URL). Flags override both (--redis.url). An unknown key here is an error.
+
+# The deployment's name. It prefixes consumer groups and Redis keys, so several
+# deployments can share one broker, topic and Redis.
+env: dev
+
+# order: each order's events keep their sequence. global: all events do, on one queue.
+# Fixed by the first `orderctl setup`.
+ordering: order
+
+rocketmq:
+  name_servers: [127.0.0.1:9876] # host names work too
+  topic: order-event-topic
+  queues: 16 # a service can use up to this many replicas
+
+redis:
+  url: redis://127.0.0.1:6379 # redis://user:password@host:port/db; rediss:// for TLS
+  # Allows a Redis that lacks "appendfsync always" and "noeviction", or does not tell.
+  # A crash of such a Redis can lose accepted orders and repeat effects.
+  accept_weak_durability: false
+
+# The producer's API.
+http:
+  listen: 127.0.0.1:18084
+  token: "" # callers send it as "Authorization: Bearer TOKEN"; needed on any address but loopback
+  allow_no_token: false # waives that, where something else keeps strangers out
+  hosts: [] # without a token: the host names with dots that callers may use
+
+outbox:
+  limit: 1000000 # events waiting for the broker, at which the API answers 503
+
+consumer:
+  listen: 127.0.0.1:0 # for /healthz and /readyz; port 0 is any free one
+  grace: 15s # for running calls after SIGTERM
+  max_waiting: 100000 # events and dead letters of one service held in Redis, at which it pauses
+  retry:
+    first: 1s # the wait after a first failure; it doubles each time
+    max: 30s
+    attempts: 5 # failures of an order, while others succeed, that park it
+
+services:
+  notification:
+    enabled: true
+    # Any service can have a webhook. For notification it is the SMS gateway.
+    webhook:
+      url: ""
+      secret: "" # make one with: echo whsec_$(openssl rand -base64 32)
+      timeout: 10s
+      concurrency: 256 # calls at once, over all replicas
+      rate: 0 # calls a second, over all replicas; 0 is no limit
+  points:
+    enabled: true
+  warehouse:
+    enabled: true
+  # Any other name is a service that only forwards events:
+  # crm:
+  #   webhook: {url: "https://crm.example/orders", secret: whsec_...}
+
+log:
+  level: info # debug, info, warn or error
+  format: text # or json

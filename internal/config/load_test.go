@@ -1,0 +1,95 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const example = "../../configs/orderflow.yaml"
+
+func load(t *testing.T, args ...string) (*Config, error) {
+	flags := pflag.NewFlagSet("test", pflag.ContinueOnError)
+	AddFlags(flags)
+	require.NoError(t, flags.Parse(args))
+	return Load(flags)
+}
+
+func file(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "settings")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return "--config=" + path
+}
+
+func TestTheExampleShowsEveryKeyAtItsDefault(t *testing.T) {
+	builtIn, err := load(t)
+	require.NoError(t, err)
+	fromFile, err := load(t, "--config="+example)
+	require.NoError(t, err)
+	assert.Equal(t, builtIn, fromFile)
+
+	v := viper.New()
+	v.SetConfigFile(example)
+	require.NoError(t, v.ReadInConfig())
+	for key := range defaults {
+		assert.True(t, v.InConfig(key), key)
+	}
+	for key := range serviceDefaults {
+		assert.True(t, v.InConfig("services.notification."+key), key)
+	}
+}
+
+func TestEachSourceOverridesThoseBeforeIt(t *testing.T) {
+	t.Setenv("ORDERFLOW_ROCKETMQ_TOPIC", "from-env")
+	t.Setenv("ORDERFLOW_ROCKETMQ_QUEUES", "3")
+	t.Setenv("ORDERFLOW_ROCKETMQ_NAME_SERVERS", "a:1;b:2, c:3")
+	c, err := load(t, file(t, "\ufeffenv: shop\r\nhttp:\r\nrocketmq:\r\n  topic: from-file\r\n  queues: 2\r\n"), "--rocketmq.queues=4")
+	require.NoError(t, err)
+	assert.Equal(t, "shop", c.Env)
+	assert.Equal(t, []any{[]string{"a:1", "b:2", "c:3"}, "from-env", 4}, []any{c.RocketMQ.NameServers, c.RocketMQ.Topic, c.RocketMQ.Queues})
+}
+
+func TestAServiceCanExistOnlyInTheEnvironment(t *testing.T) {
+	t.Setenv("ORDERFLOW_SERVICES_DATA_LAKE_WEBHOOK_URL", "https://lake.example/in?key=hush")
+	t.Setenv("ORDERFLOW_SERVICES_DATA_LAKE_WEBHOOK_SECRET", "whsec_hush")
+	t.Setenv("ORDERFLOW_SERVICES_POINTS_ENABLED", "false")
+	c, err := load(t)
+	require.NoError(t, err)
+	assert.Contains(t, c.EnabledServices(), "data-lake")
+	assert.NotContains(t, c.EnabledServices(), "points")
+	assert.Equal(t, 256, c.Services["data-lake"].Webhook.Concurrency)
+	assert.NotContains(t, fmt.Sprintf("%+v", c), "hush")
+}
+
+func TestABadSettingIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"redis: {ulr: x}":                                 "redis.ulr is not a known key",
+		"services: {points: {webhok: {url: x}}}":          "services.points.webhok.url is not a known key",
+		"services: {pionts: {enabled: true}}":             "services.pionts is not one of",
+		"redis: redis://host":                             "redis is a section",
+		"env: Prod:1":                                     "env must be",
+		"http: {token: 0123}":                             "put it in quotes",
+		"consumer: {grace: 10}":                           "needs a unit",
+		"rocketmq: {queues: 1.5}":                         "must be a whole number",
+		"rocketmq: {name_servers: [namesrv]}":             "rocketmq.name_servers must be host:port",
+		"services: {crm: {webhook: {url: 'http://crm'}}}": "services.crm.webhook.secret is required",
+		"env: [": "line 1",
+	} {
+		_, err := load(t, file(t, text))
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestOnlyLoopbackGoesWithoutAToken(t *testing.T) {
+	for listen, allowed := range map[string]bool{"127.0.0.1:1": true, "[::1]:1": true, "localhost:1": true, ":1": false, "0.0.0.0:1": false} {
+		assert.Equal(t, allowed, Server{Listen: listen}.CheckExposure("http") == nil, listen)
+		assert.NoError(t, Server{Listen: listen, Token: "t"}.CheckExposure("http"))
+		assert.NoError(t, Server{Listen: listen, AllowNoToken: true}.CheckExposure("http"))
+	}
+}
