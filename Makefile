@@ -2,10 +2,15 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT_DIR := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 GOLANGCI_LINT := $(GOLANGCI_LINT_DIR)/golangci-lint
 
+BENCH := .
+FAULTS := 200
+EVENTS := 500000
+SEED := $(shell date +%s)
+
 STACK_TOOLS := redis jdk maven
 INTEGRATION_PACKAGES := ./internal/devstack ./test/...
 
-.PHONY: help build run test test-unit test-integration lint
+.PHONY: help build run chaos bench test test-unit test-integration lint
 # Tests that run real servers miss their deadlines when they compete for cores.
 .NOTPARALLEL:
 
@@ -30,9 +35,17 @@ test-integration: ## Run the tests that need a real broker
 	@scripts/install-tools.sh $(STACK_TOOLS)
 	go test -tags integration -count=1 -p 1 -parallel 4 -timeout 20m $(INTEGRATION_PACKAGES)
 
+chaos: ## Break everything at random under load, then check; SEED=N repeats a run
+	@scripts/install-tools.sh $(STACK_TOOLS)
+	go test -tags integration -count=1 -timeout 2h -v ./test -run '^TestChaos' -faults $(FAULTS) -events $(EVENTS) -seed $(SEED)
+
+bench: ## Measure against the stock recipe; BENCH=Handover picks one part
+	@scripts/install-tools.sh $(STACK_TOOLS)
+	go test -tags bench -count=1 -parallel 8 -timeout 2h -v ./bench -run '$(BENCH)'
+
 lint: $(GOLANGCI_LINT) ## Check all code, tests included
 	go build ./...
-	go vet -tags integration ./...
+	go vet -tags integration,bench ./...
 	$(GOLANGCI_LINT) run
 
 $(GOLANGCI_LINT):

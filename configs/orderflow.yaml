@@ -31,6 +31,7 @@ http:
 
 outbox:
   limit: 1000000 # events waiting for the broker, at which the API answers 503
+  sweep_interval: 10s # how often the producer looks for events that the broker has lost
 
 consumer:
   listen: 127.0.0.1:0 # for /healthz and /readyz; port 0 is any free one
@@ -58,6 +59,14 @@ services:
   # Any other name is a service that only forwards events:
   # crm:
   #   webhook: {url: "https://crm.example/orders", secret: whsec_...}
+
+# The producer logs alerts and, given a URL, sends them there.
+alerts:
+  interval: 5s # between checks
+  after: 1m # how long a problem that may pass by itself must last
+  webhook:
+    url: ""
+    secret: ""
 
 log:
   level: info # debug, info, warn or error

@@ -4,6 +4,7 @@
 package test
 
 import (
+	"maps"
 	"net/http"
 	"os"
 	"regexp"
@@ -13,10 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderflow/internal/api"
+	"orderflow/internal/config"
+	"orderflow/internal/ops"
 	"orderflow/test/rig"
 )
 
-func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(rig.Main(m, "orderflow/test/rig/faulty")) }
 
 func post(d *rig.Deployment, path, body string) (api.Receipt, int, error) {
 	return api.Call[api.Receipt](d.T.Context(), d.Client(), http.MethodPost, path, []byte(body))
@@ -68,3 +71,30 @@ func requireOneQueueInSequence(d *rig.Deployment, orders []*rig.Order) map[int]b
 	}
 	return used
 }
+
+// quick adds settings that shorten the waits.
+func quick(settings rig.Settings) rig.Settings {
+	all := rig.Settings{"consumer.retry.first": "100ms", "consumer.retry.max": "500ms", "outbox.sweep_interval": "500ms", "alerts.interval": "300ms"}
+	maps.Copy(all, settings)
+	return all
+}
+
+// withWebhook deploys the warehouse alone, with a webhook.
+func withWebhook(t *testing.T, settings rig.Settings) (*rig.Deployment, *rig.Receiver) {
+	receiver := rig.NewReceiver(t)
+	settings = receiver.As("services.warehouse", quick(settings))
+	for _, name := range config.BuiltInServices {
+		if key := "services." + name + ".enabled"; name != "warehouse" && settings[key] == "" {
+			settings[key] = "false"
+		}
+	}
+	return rig.Running(t, rig.SharedStack(t), settings), receiver
+}
+
+type caseReport struct {
+	Matched int        `json:"matched"`
+	Done    int        `json:"done"`
+	Cases   []ops.Case `json:"cases"`
+}
+
+func anyCall(rig.Call) bool { return true }

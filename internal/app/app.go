@@ -4,11 +4,15 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"orderflow/internal/config"
+	"orderflow/internal/inbox"
 	"orderflow/internal/pace"
 	"orderflow/internal/store"
 	"orderflow/internal/telemetry"
+	"orderflow/internal/webhook"
 )
 
 // awaitDB waits until Redis answers and the environment is set up.
@@ -25,4 +29,28 @@ func awaitDB(ctx context.Context, conn *store.Conn, cfg *config.Config, health *
 		return err
 	})
 	return db, err
+}
+
+const reportInterval = 2 * time.Second
+
+// reportHealth keeps Redis told of what this process waits for, so that
+// operators see it in one place.
+func reportHealth(ctx context.Context, db *store.DB, self store.Process, health *telemetry.Health) {
+	pace.Every(ctx, reportInterval, func() {
+		self.WaitingFor = health.Problems()
+		_ = db.ReportProcess(ctx, self) // other checks report a missing Redis
+	})
+	_ = db.ForgetProcess(context.WithoutCancel(ctx), self.Instance) // or else it ages out
+}
+
+// caller returns nil for a webhook that has no URL. The key names it in the settings.
+func caller(key string, settings config.Webhook) (inbox.Caller, error) {
+	if settings.URL == "" {
+		return nil, nil
+	}
+	client, err := webhook.New(settings)
+	if err != nil {
+		return nil, fmt.Errorf("%s.secret: %w", key, err)
+	}
+	return client, nil
 }

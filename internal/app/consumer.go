@@ -18,20 +18,18 @@ import (
 	"orderflow/internal/store"
 	"orderflow/internal/telemetry"
 	"orderflow/internal/web"
-	"orderflow/internal/webhook"
 )
 
 // RunConsumer runs one replica of the named service until ctx ends.
 func RunConsumer(ctx context.Context, cfg *config.Config, name string, rules service.Service) error {
-	options := inbox.Options{
-		Rules: rules, Webhook: cfg.Services[name].Webhook, Consumer: cfg.Consumer,
-		Replica: naming.Instance(), Health: telemetry.NewHealth(),
+	hook := cfg.Services[name].Webhook
+	outside, err := caller("services."+name+".webhook", hook)
+	if err != nil {
+		return err
 	}
-	if options.Webhook.URL != "" {
-		var err error
-		if options.Caller, err = webhook.New(options.Webhook); err != nil {
-			return fmt.Errorf("services.%s.webhook.secret: %w", name, err)
-		}
+	options := inbox.Options{
+		Rules: rules, Caller: outside, Webhook: hook, Consumer: cfg.Consumer,
+		Replica: naming.Instance(), Health: telemetry.NewHealth(),
 	}
 	conn, err := store.Dial(cfg.Redis, cfg.Env)
 	if err != nil {
@@ -71,6 +69,10 @@ func consume(ctx context.Context, conn *store.Conn, cfg *config.Config, name str
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { in.Run(ctx); return nil })
 	parts.Go(func() error { return listener.Run(ctx) })
+	parts.Go(func() error {
+		reportHealth(ctx, db, store.Process{Instance: options.Replica, Service: name}, options.Health)
+		return nil
+	})
 	return parts.Wait()
 }
 

@@ -13,8 +13,10 @@ import (
 
 	"orderflow/internal/api"
 	"orderflow/internal/config"
+	"orderflow/internal/inbox"
 	"orderflow/internal/mq"
 	"orderflow/internal/naming"
+	"orderflow/internal/ops"
 	"orderflow/internal/outbox"
 	"orderflow/internal/pace"
 	"orderflow/internal/store"
@@ -25,12 +27,15 @@ import (
 const (
 	measureInterval     = 500 * time.Millisecond
 	brokerCheckInterval = time.Second
+	alertTimeout        = 10 * time.Second
 )
 
 type producer struct {
 	cfg      *config.Config
 	instance string
 	health   *telemetry.Health
+	// alertHook is nil unless alerts go to a webhook.
+	alertHook inbox.Caller
 	// api is nil until Redis has been reached.
 	api atomic.Pointer[http.Handler]
 }
@@ -50,6 +55,10 @@ func RunProducer(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	p := &producer{cfg: cfg, instance: naming.Instance(), health: telemetry.NewHealth()}
+	hook := config.Webhook{URL: cfg.Alerts.Webhook.URL, Secret: cfg.Alerts.Webhook.Secret, Timeout: alertTimeout}
+	if p.alertHook, err = caller("alerts.webhook", hook); err != nil {
+		return err
+	}
 	slog.Info("producer started", "env", cfg.Env, "instance", p.instance, "listen", listener.Addr())
 
 	mux := http.NewServeMux()
@@ -96,6 +105,10 @@ func (p *producer) run(ctx context.Context, conn *store.Conn) error {
 	loops.Go(func() { pace.Every(ctx, measureInterval, measure) })
 	loops.Go(func() { pace.Every(ctx, brokerCheckInterval, checkBroker) })
 	loops.Go(func() { (&outbox.Relay{DB: db, Sender: sender, Instance: p.instance, Health: p.health}).Run(ctx) })
+	loops.Go(func() { reportHealth(ctx, db, store.Process{Instance: p.instance}, p.health) })
+	deployment := ops.New(p.cfg, db, admin, p.cfg.EnabledServices())
+	loops.Go(func() { p.duty(ctx, db, "sweep", p.cfg.Outbox.SweepInterval, deployment.NewSweep().Pass) })
+	loops.Go(func() { p.duty(ctx, db, "alerts", p.cfg.Alerts.Interval, deployment.NewAlerter(p.alertHook).Pass) })
 	loops.Wait()
 	return nil
 }

@@ -41,12 +41,16 @@ func (p *problems) duration(key string, d time.Duration) {
 	p.expect(d >= time.Millisecond, key, "must be 1ms or more")
 }
 
-func (p *problems) webhook(key string, w Webhook) {
-	if w.URL != "" {
-		u, err := url.Parse(string(w.URL))
+func (p *problems) endpoint(key string, address, secret Secret) {
+	if address != "" {
+		u, err := url.Parse(string(address))
 		p.expect(err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https"), key+".url", "must be an http or https URL")
-		p.expect(w.Secret != "", key+".secret", "is required with a URL; make one with: echo whsec_$(openssl rand -base64 32)")
+		p.expect(secret != "", key+".secret", "is required with a URL; make one with: echo whsec_$(openssl rand -base64 32)")
 	}
+}
+
+func (p *problems) webhook(key string, w Webhook) {
+	p.endpoint(key, w.URL, w.Secret)
 	p.duration(key+".timeout", w.Timeout)
 	p.expect(w.Concurrency >= 1, key+".concurrency", "must be 1 or more")
 	p.expect(w.Rate >= 0, key+".rate", "must be 0, for no limit, or more")
@@ -70,6 +74,10 @@ func (c *Config) check() error {
 	p.duration("consumer.retry.first", c.Consumer.Retry.First)
 	p.expect(c.Consumer.Retry.Max >= c.Consumer.Retry.First, "consumer.retry.max", "must not be below consumer.retry.first")
 	p.expect(c.Consumer.Retry.Attempts >= 1, "consumer.retry.attempts", "must be 1 or more")
+	p.duration("outbox.sweep_interval", c.Outbox.SweepInterval)
+	p.duration("alerts.interval", c.Alerts.Interval)
+	p.duration("alerts.after", c.Alerts.After)
+	p.endpoint("alerts.webhook", c.Alerts.Webhook.URL, c.Alerts.Webhook.Secret)
 	p.expect(c.Log.Format == "text" || c.Log.Format == "json", "log.format", "must be text or json")
 	for _, name := range slices.Sorted(maps.Keys(c.Services)) {
 		key, s := "services."+name, c.Services[name]

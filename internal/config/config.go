@@ -20,6 +20,7 @@ type Config struct {
 	Outbox   Outbox
 	Consumer Consumer
 	Services map[string]Service
+	Alerts   Alerts
 	Log      Log
 }
 
@@ -55,7 +56,15 @@ type Server struct {
 
 // Outbox limits the events that wait for the broker.
 type Outbox struct {
-	Limit int64
+	Limit         int64
+	SweepInterval time.Duration `mapstructure:"sweep_interval"`
+}
+
+// Alerts says when a problem is announced, and to whom.
+type Alerts struct {
+	Interval time.Duration
+	After    time.Duration
+	Webhook  struct{ URL, Secret Secret }
 }
 
 // Consumer holds what all services share.
@@ -140,6 +149,11 @@ var defaults = map[string]string{
 	"consumer.retry.first":         "1s",
 	"consumer.retry.max":           "30s",
 	"consumer.retry.attempts":      "5",
+	"outbox.sweep_interval":        "10s",
+	"alerts.interval":              "5s",
+	"alerts.after":                 "1m",
+	"alerts.webhook.url":           "",
+	"alerts.webhook.secret":        "",
 	"log.level":                    "info",
 	"log.format":                   "text",
 }

@@ -63,6 +63,11 @@ func Run(ctx context.Context, options Options) error {
 	if err := stack.Start(ctx); err != nil {
 		return err
 	}
+	stopGateway, err := s.startGateway(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopGateway()
 	defer s.stopPrograms()
 	if err := s.start(ctx, stack); err != nil {
 		return err
@@ -99,7 +104,7 @@ func (s *session) chooseAddresses(stack *devstack.Stack) (err error) {
 	if listen := &s.Config.HTTP.Listen; *listen == config.Default("http.listen") {
 		*listen, err = devstack.FreeAddr(usualAPIPort)
 	}
-	s.env = append(stack.Env(), config.EnvName("env")+"="+s.Config.Env, config.EnvName("http.listen")+"="+s.Config.HTTP.Listen)
+	s.env = append(append(stack.Env(), s.env...), config.EnvName("env")+"="+s.Config.Env, config.EnvName("http.listen")+"="+s.Config.HTTP.Listen)
 	return err
 }
 

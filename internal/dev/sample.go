@@ -13,12 +13,13 @@ import (
 // showSample places an order, shows who received it, and says what to try next.
 func (s *session) showSample(ctx context.Context) error {
 	id := "SAMPLE-" + time.Now().Format("060102-150405")
-	body := fmt.Appendf(nil, `{"orderId":%q,"userId":"sample-user","payAmount":19900,"items":[{"sku":"SAMPLE-MUG","quantity":2}]}`, id)
+	body := fmt.Appendf(nil, `{"orderId":%q,"userId":"sample-user","payAmount":19900,"phone":"+15555550100","items":[{"sku":"SAMPLE-MUG","quantity":2}]}`, id)
+	fmt.Fprintln(s.Out)
 	receipt, _, err := api.Call[api.Receipt](ctx, s.client(), http.MethodPost, "/api/orders?wait=delivered", body)
 	if err != nil {
 		return fmt.Errorf("place the sample order: %w", err)
 	}
-	fmt.Fprintf(s.Out, "\nSample order %s went to %s and is %s:\n", id, receipt.Destination, receipt.Downstream)
+	fmt.Fprintf(s.Out, "Sample order %s went to %s and is %s:\n", id, receipt.Destination, receipt.Downstream)
 	for _, d := range receipt.Deliveries {
 		fmt.Fprintf(s.Out, "  ✓ %-40s %s\n", d.ConsumerGroup, d.InstanceName)
 	}

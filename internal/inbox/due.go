@@ -19,6 +19,9 @@ const (
 	watchInterval = 500 * time.Millisecond
 )
 
+// HealthName is the name under which a replica reports that it has paused.
+const HealthName = "service"
+
 // resumeDue takes up the orders whose retry is due or whose lease has run out,
 // whichever replica had them before.
 func (in *Inbox) resumeDue(ctx context.Context) error {
@@ -75,7 +78,7 @@ func (in *Inbox) watch(ctx context.Context) error {
 	in.gate.learnOfSuccess(stats.lastSuccess)
 	in.gate.setFull(stats.Waiting+stats.DeadLetters >= in.Consumer.MaxWaiting)
 	in.shareLimits(max(1, len(replicas)))
-	in.Health.Report("service", in.gate.pause())
+	in.Health.Report(HealthName, in.gate.pause())
 	return nil
 }
 

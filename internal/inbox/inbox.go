@@ -3,10 +3,8 @@ package inbox
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
@@ -87,19 +85,15 @@ func (in *Inbox) Receive(ctx context.Context, messages []event.Message) error {
 	arrivals := make([]arrival, len(messages))
 	orderIDs := make([]string, len(messages))
 	for i, m := range messages {
-		a := &arrivals[i]
-		a.message = m
-		a.event, a.err = in.decode(m)
-		orderIDs[i] = cmp.Or(a.event.Data.OrderID, m.Key)
+		arrivals[i] = in.arrive(m)
+		orderIDs[i] = arrivals[i].orderID()
 	}
 	return in.takeUp(ctx, fresh, orderIDs, func(i int, t *turn) {
-		if t.admit(&arrivals[i]); t.Hold.Reason == "" || t.Hold.Reason == Early {
+		if t.buried = t.admit(&arrivals[i]); t.Hold.Reason == "" || t.Hold.Reason == Early {
 			t.advance()
 		}
 	})
 }
-
-func (in *Inbox) decode(m event.Message) (event.Received, error) { return event.Decode(m, in.db.Env) }
 
 // takeUp gives each order a turn, as fast as the gate allows, and starts a
 // worker for each turn that ends with a call to make.
@@ -134,38 +128,4 @@ func (in *Inbox) takeUp(ctx context.Context, from source, orderIDs []string, pla
 		done += n
 	}
 	return nil
-}
-
-// arrival is a message, and what could be read from it.
-type arrival struct {
-	message event.Message
-	event   event.Received
-	err     error
-}
-
-// admit puts a new event among those that wait, and disposes of anything else.
-func (t *turn) admit(a *arrival) {
-	if errors.Is(a.err, event.ErrOtherEnv) {
-		t.count(statOtherEnv, 1)
-		return
-	}
-	if a.err != nil {
-		t.reject(a.message, a.err)
-		return
-	}
-	e := &a.event
-	switch id, seen := t.Has(e.Seq); {
-	case !seen:
-		place, _ := slices.BinarySearchFunc(t.Waiting, e.Seq, func(w Waiting, seq int) int { return w.Seq - seq })
-		t.Waiting = slices.Insert(t.Waiting, place, Waiting{EventID: e.ID, Seq: e.Seq, Message: a.message, decoded: e})
-	case id != e.ID && id != "":
-		t.reject(a.message, errors.New("another event of this order has the same sequence number"))
-	default:
-		t.count(statDuplicates, 1)
-	}
-}
-
-func (t *turn) reject(m event.Message, cause error) {
-	t.bury(m, cause)
-	t.buried = &DeadLetter{Message: m, Cause: cause.Error()}
 }

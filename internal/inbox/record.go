@@ -72,7 +72,8 @@ type Waiting struct {
 type Reason string
 
 const (
-	// Calling means that an outside call is under way or about to be.
+	// Calling means that an outside call is under way, or that a replica is
+	// about to take the order up.
 	Calling Reason = "calling"
 	// Retrying means that an attempt has failed and another will follow.
 	Retrying Reason = "retrying"

@@ -70,13 +70,6 @@ func (t *turn) runFirst() bool {
 	return true
 }
 
-func (in *Inbox) read(w *Waiting) (event.Received, error) {
-	if w.decoded != nil {
-		return *w.decoded, nil
-	}
-	return in.decode(w.Message)
-}
-
 func (t *turn) hold(reason Reason, cause string) {
 	t.Hold.become(reason, t.tx.Now)
 	t.Hold.Cause = cause

@@ -19,6 +19,7 @@ import (
 
 // Request codes.
 const (
+	codePull         = 11
 	codeGroupOffset  = 14
 	codeCommitOffset = 15
 	codeCreateTopic  = 17
@@ -37,6 +38,8 @@ const (
 const (
 	codeSystemError = 1
 	codeNoTopic     = 17
+	codeEndOfQueue  = 19
+	codeOffsetMoved = 21
 	codeNotFound    = 22
 )
 

@@ -86,6 +86,9 @@ func (l *Listener) allocate(ctx context.Context, self string, all []*primitive.M
 	lost := l.lanes.keep(l.topic(), queues)
 	l.giveUp(context.WithoutCancel(ctx), lost)
 	gained := len(queues) > had-len(lost)
+	if gained {
+		l.rewindRebuilt(ctx, queues)
+	}
 	if gained || len(lost) > 0 {
 		slog.Info("queues changed", "queues", len(queues), "replicas", len(members))
 	}
@@ -110,6 +113,20 @@ func (l *Listener) giveUp(ctx context.Context, lost []*lane) {
 func (l *Listener) commit(ctx context.Context, ln *lane) {
 	if next := ln.next.Load(); next != ln.committed.Load() && l.admin.Commit(ctx, l.Group, ln.queue, next) == nil {
 		ln.committed.Store(next)
+	}
+}
+
+// rewindRebuilt starts again on queues that a broker has lost and begun anew.
+// The library would wait for half a minute, and might then skip to the end.
+func (l *Listener) rewindRebuilt(ctx context.Context, queues []naming.Queue) {
+	for _, q := range queues {
+		offset, err := l.admin.GroupOffset(ctx, l.Group, q)
+		if err != nil {
+			return
+		}
+		if end, err := l.admin.MaxOffset(ctx, q); err == nil && offset > end {
+			_ = l.admin.Commit(ctx, l.Group, q, 0) // or else the library and the sweep mend it
+		}
 	}
 }
 

@@ -1,4 +1,3 @@
-// Package ops holds what operators do to a deployment.
 package ops
 
 import (
@@ -59,26 +58,31 @@ func (s Setup) attempt(ctx context.Context) (store.Layout, error) {
 	if have, want := len(layout.Queues), s.Config.Queues(); have != want {
 		return layout, pace.Final(fmt.Errorf("%s was set up with %d queues, and rocketmq.queues is %d", s.Config.Env, have, want))
 	}
-	counts := layout.QueuesByBroker()
-	// Whatever could be refused comes before the first change.
-	for broker, queues := range counts {
-		if err := s.checkBroker(ctx, broker, queues); err != nil {
-			return layout, err
-		}
-	}
-	for broker, queues := range counts {
-		if err := s.prepareBroker(ctx, broker, queues); err != nil {
-			return layout, err
-		}
-	}
-	// A producer that starts before there is a route would not look again for a while.
-	if err := s.Admin.Check(ctx, layout.Queues); err != nil {
+	if err := s.restore(ctx, layout); err != nil {
 		return layout, err
 	}
 	if err := s.Redis.CreateLayout(ctx, layout); err != nil {
 		return layout, err
 	}
 	return s.Redis.Layout(ctx)
+}
+
+// restore gives the brokers whatever they lack of the layout.
+func (s Setup) restore(ctx context.Context, layout store.Layout) error {
+	counts := layout.QueuesByBroker()
+	// Whatever could be refused comes before the first change.
+	for broker, queues := range counts {
+		if err := s.checkBroker(ctx, broker, queues); err != nil {
+			return err
+		}
+	}
+	for broker, queues := range counts {
+		if err := s.prepareBroker(ctx, broker, queues); err != nil {
+			return err
+		}
+	}
+	// A producer that starts before there is a route would not look again for a while.
+	return s.Admin.Check(ctx, layout.Queues)
 }
 
 // plan deals the queues out to the brokers.

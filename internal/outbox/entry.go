@@ -1,10 +1,9 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -23,6 +22,32 @@ func enqueue(tx *store.Tx, e event.Event, env string) error {
 	return err
 }
 
+// Republish puts events from the history into the outbox again. They must all
+// belong to the shard.
+func (o *Orders) Republish(ctx context.Context, shard store.Shard, events []event.Event) error {
+	var errs []error
+	err := o.db.Write(ctx, shard, func(tx *store.Tx) {
+		for _, e := range events {
+			errs = append(errs, enqueue(tx, e, o.db.Env))
+		}
+	})
+	return cmp.Or(err, cmp.Or(errs...))
+}
+
+// PublishedUpTo returns a time up to which every entry of the shard has been
+// published, and is in its activity index.
+func (o *Orders) PublishedUpTo(ctx context.Context, shard store.Shard) (event.Time, error) {
+	now, err := o.db.Now(ctx)
+	if err != nil {
+		return 0, err
+	}
+	heads, err := o.ends(ctx, []store.Shard{shard}, oldestEntry)
+	if head, waiting := heads[shard]; waiting {
+		now = min(now, head.Time)
+	}
+	return now - 1, err
+}
+
 func messageOf(entry redis.XMessage) (message event.Message, err error) {
 	stored, _ := entry.Values[messageField].(string)
 	if err := store.Decode([]byte(stored), &message); err != nil {
@@ -30,25 +55,6 @@ func messageOf(entry redis.XMessage) (message event.Message, err error) {
 	}
 	return message, nil
 }
-
-// entryID is the id that Redis gave an entry. Ids grow within a shard.
-type entryID struct {
-	time event.Time
-	seq  int64
-}
-
-func idOf(entry redis.XMessage) entryID {
-	first, second, _ := strings.Cut(entry.ID, "-")
-	ms, _ := strconv.ParseInt(first, 10, 64) // Redis wrote both numbers
-	seq, _ := strconv.ParseInt(second, 10, 64)
-	return entryID{event.Time(ms), seq}
-}
-
-func (id entryID) after(other entryID) bool {
-	return id.time > other.time || id.time == other.time && id.seq > other.seq
-}
-
-func (id entryID) successor() string { return fmt.Sprintf("%d-%d", id.time, id.seq+1) }
 
 type streamEnd func(ctx context.Context, pipe redis.Pipeliner, key string) *redis.XMessageSliceCmd
 
@@ -61,7 +67,7 @@ func newestEntry(ctx context.Context, pipe redis.Pipeliner, key string) *redis.X
 }
 
 // ends returns the id at one end of each shard's outbox, unless it is empty.
-func (o *Orders) ends(ctx context.Context, shards []store.Shard, end streamEnd) (map[store.Shard]entryID, error) {
+func (o *Orders) ends(ctx context.Context, shards []store.Shard, end streamEnd) (map[store.Shard]store.EntryID, error) {
 	pipe := o.db.Pipeline()
 	replies := make([]*redis.XMessageSliceCmd, len(shards))
 	for i, shard := range shards {
@@ -70,10 +76,10 @@ func (o *Orders) ends(ctx context.Context, shards []store.Shard, end streamEnd) 
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err
 	}
-	ids := map[store.Shard]entryID{}
+	ids := map[store.Shard]store.EntryID{}
 	for i, reply := range replies {
 		for _, entry := range reply.Val() {
-			ids[shards[i]] = idOf(entry)
+			ids[shards[i]] = store.EntryIDOf(entry)
 		}
 	}
 	return ids, nil

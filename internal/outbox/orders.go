@@ -119,8 +119,8 @@ func (o *Orders) Measure(ctx context.Context) (Backlog, error) {
 	o.backlog.Store(backlog.Events)
 	heads, err := o.ends(ctx, waiting, oldestEntry)
 	for _, head := range heads {
-		if backlog.Oldest == 0 || head.time < backlog.Oldest {
-			backlog.Oldest = head.time
+		if backlog.Oldest == 0 || head.Time < backlog.Oldest {
+			backlog.Oldest = head.Time
 		}
 	}
 	return backlog, err

@@ -101,8 +101,8 @@ func (r *Relay) relayBatch(ctx context.Context, shard store.Shard) error {
 	return r.DB.Write(context.WithoutCancel(ctx), shard, func(tx *store.Tx) {
 		activity := shard.Activity()
 		for i, entry := range entries {
-			tx.Index(activity, messages[i].Key, idOf(entry).time)
+			tx.IndexLatest(activity, messages[i].Key, store.EntryIDOf(entry).Time)
 		}
-		tx.TrimBefore(shard.Outbox(), idOf(entries[len(entries)-1]).successor())
+		tx.TrimThrough(shard.Outbox(), store.EntryIDOf(entries[len(entries)-1]))
 	})
 }

@@ -13,7 +13,7 @@ type Watch struct {
 	orders *Orders
 	// last is the newest entry that each shard had at the start. A shard
 	// leaves the map once that entry has gone.
-	last map[store.Shard]entryID
+	last map[store.Shard]store.EntryID
 }
 
 // Watch starts to follow what has been accepted for the orders so far.
@@ -32,9 +32,9 @@ func (w *Watch) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(w.last, func(shard store.Shard, last entryID) bool {
+	maps.DeleteFunc(w.last, func(shard store.Shard, last store.EntryID) bool {
 		head, waiting := heads[shard]
-		return !waiting || head.after(last)
+		return !waiting || head.After(last)
 	})
 	return nil
 }

@@ -1,6 +1,6 @@
 package store
 
-// Every key is spelled here. None expires, except a relay's lease.
+// Every key is spelled here. None expires, except the leases.
 //
 // A shard's keys share a hash tag, so that one script may touch any of them on
 // Redis Cluster. Users' text comes last in a key, where it cannot change the
@@ -16,6 +16,15 @@ func (c *Conn) servicesKey() string { return c.prefix() + "services" }
 
 // rosterKey is a sorted set: a service's replicas, by when each last reported.
 func (c *Conn) rosterKey(service string) string { return c.prefix() + "roster:" + service }
+
+// processesKey is a hash: each process's last report on itself.
+func (c *Conn) processesKey() string { return c.prefix() + "processes" }
+
+// AlertsKey is a string: the alerts that are open.
+func (c *Conn) AlertsKey() string { return c.prefix() + "alerts" }
+
+// DutyKey is a string that expires: the producer that does a duty.
+func (c *Conn) DutyKey(duty string) string { return c.prefix() + "duty:" + duty }
 
 // stockKey is a hash: for each SKU, what is on hand plus what has been shipped.
 func (c *Conn) stockKey() string { return c.prefix() + "stock" }
@@ -42,6 +51,12 @@ func (s Shard) Relay() string { return s.prefix + "relay" }
 // Activity is a sorted set: orders, by when their last published message
 // entered the outbox.
 func (s Shard) Activity() string { return s.prefix + "activity" }
+
+// Swept is a hash: for each service, the activity up to which it lacks nothing.
+func (s Shard) Swept() string { return s.prefix + "swept" }
+
+// Audit is a stream: what operators have done.
+func (s Shard) Audit() string { return s.prefix + "audit" }
 
 // Inbox returns the keys that a service has in the shard.
 func (s Shard) Inbox(service string) InboxKeys { return InboxKeys(s.prefix + "in:" + service + ":") }

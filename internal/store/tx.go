@@ -72,6 +72,15 @@ func (tx *Tx) Index(key, member string, at event.Time) {
 	tx.key(key, "zset").merge("ZADD", int64(at), member)
 }
 
+// IndexLatest is Index, but never moves a member back.
+func (tx *Tx) IndexLatest(key, member string, at event.Time) {
+	w := tx.key(key, "zset")
+	if n := len(w.commands); n == 0 || len(w.commands[n-1].args) >= maxArgs {
+		w.add("ZADD", "GT")
+	}
+	w.merge("ZADD", int64(at), member)
+}
+
 // Unindex removes a member from a sorted set.
 func (tx *Tx) Unindex(key, member string) { tx.key(key, "zset").merge("ZREM", member) }
 
@@ -80,8 +89,10 @@ func (tx *Tx) Append(key, field string, value []byte) {
 	tx.key(key, "stream").add("XADD", "*", field, value)
 }
 
-// TrimBefore removes the entries of a stream whose ids are below id.
-func (tx *Tx) TrimBefore(key, id string) { tx.key(key, "stream").add("XTRIM", "MINID", id) }
+// TrimThrough removes the entries of a stream up to and including last.
+func (tx *Tx) TrimThrough(key string, last EntryID) {
+	tx.key(key, "stream").add("XTRIM", "MINID", last.successor())
+}
 
 func (tx *Tx) key(key, redisType string) *keyWrites {
 	w := tx.writes[key]

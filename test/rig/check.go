@@ -178,3 +178,14 @@ func (s *Shop) verifyMessages(sums Sums) error {
 	}
 	return Expect(len(told) == 0, "messages for orders that were never accepted: %v", told)
 }
+
+// AwaitHold waits until a service holds an order for a reason, with that many events waiting.
+func (d *Deployment) AwaitHold(service, orderID string, reason inbox.Reason, waiting int) (record inbox.Record) {
+	d.T.Helper()
+	Eventually(d.T, func() error {
+		record = d.Record(service, orderID)
+		return Expect(record.Hold.Reason == reason && len(record.Waiting) == waiting,
+			"%s should be %s with %d waiting, but is %+v with %d", orderID, reason, waiting, record.Hold, len(record.Waiting))
+	})
+	return record
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -18,10 +17,10 @@ import (
 	"orderflow/internal/api"
 	"orderflow/internal/config"
 	"orderflow/internal/devstack"
+	"orderflow/internal/event"
 	"orderflow/internal/mq"
 	"orderflow/internal/naming"
 	"orderflow/internal/store"
-	"orderflow/internal/telemetry"
 )
 
 // Settings are keys and values as in the settings file.
@@ -53,6 +52,11 @@ func Plan(t testing.TB, stack *devstack.Stack, settings Settings) *Deployment {
 	}}
 	maps.Copy(d.Settings, settings)
 	d.Services = slices.DeleteFunc(d.Services, func(name string) bool { return d.Settings["services."+name+".enabled"] == "false" })
+	for key := range d.Settings {
+		if parts := strings.Split(key, "."); parts[0] == "services" && strings.HasSuffix(key, ".url") && !slices.Contains(config.BuiltInServices, parts[1]) {
+			d.Services = append(d.Services, parts[1])
+		}
+	}
 	d.Admin = mq.NewAdmin(config.RocketMQ{NameServers: []string{stack.NameServerAddr}})
 	t.Cleanup(d.Admin.Close)
 	return d
@@ -80,6 +84,14 @@ func (d *Deployment) SetUp() {
 	d.T.Cleanup(func() { _ = conn.Close() })
 	d.DB, err = conn.Open(d.T.Context())
 	require.NoError(d.T, err)
+}
+
+// Publish puts messages on the first queue, as a stranger would.
+func (d *Deployment) Publish(messages ...event.Message) {
+	sender, err := mq.NewSender(config.RocketMQ{NameServers: []string{d.Stack.NameServerAddr}}, "stranger", naming.Instance())
+	require.NoError(d.T, err)
+	defer sender.Close()
+	require.NoError(d.T, sender.Send(d.T.Context(), d.DB.Layout.Queues[0], messages))
 }
 
 // Group returns a service's consumer group.
@@ -129,16 +141,6 @@ func Report[T any](d *Deployment, args ...string) (report T) {
 	d.T.Helper()
 	require.NoError(d.T, json.Unmarshal([]byte(d.MustCtl(append(args, "--json")...)), &report))
 	return report
-}
-
-// Replica is a producer or a consumer.
-type Replica struct {
-	*devstack.Process
-
-	// Service is empty for a producer.
-	Service string
-	URL     string
-	t       testing.TB
 }
 
 // StartProducer starts a producer, without waiting until it is ready.
@@ -205,29 +207,6 @@ func (d *Deployment) Of(service string) []*Replica {
 func (d *Deployment) Consumers() []*Replica {
 	return slices.DeleteFunc(slices.Clone(d.Replicas), func(r *Replica) bool { return r.Service == "" })
 }
-
-// Readiness returns what the replica waits for, or nil.
-func (r *Replica) Readiness() error { return telemetry.Probe(r.t.Context(), r.URL) }
-
-// AwaitProblem waits until the replica's readiness names each of the texts.
-func (r *Replica) AwaitProblem(texts ...string) {
-	r.t.Helper()
-	Eventually(r.t, func() error {
-		said := fmt.Sprint(r.Readiness())
-		return Expect(!slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(said, text) }),
-			"%s should name %q, but says: %s", r.Name, texts, said)
-	})
-}
-
-// Log returns what the replica has logged.
-func (r *Replica) Log() string {
-	log, err := os.ReadFile(r.LogFile)
-	require.NoError(r.t, err)
-	return string(log)
-}
-
-// Client returns a client for a producer.
-func (r *Replica) Client() api.Client { return api.Client{URL: r.URL} }
 
 // Client returns a client for a producer that is running.
 func (d *Deployment) Client() api.Client {

@@ -26,14 +26,15 @@ var (
 	shared  *devstack.Stack
 )
 
-// Main builds the programs and runs the tests. Logs stay after a failure.
-func Main(m *testing.M) int {
+// Main builds the programs and any extra packages, and runs the tests. Logs stay after a failure.
+func Main(m *testing.M, extra ...string) int {
 	var err error
 	if workDir, err = os.MkdirTemp("", "orderflow-test-"); err != nil {
 		fmt.Println(err)
 		return 1
 	}
-	if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", Program("")+"/", "orderflow/cmd/...").CombinedOutput(); err != nil {
+	build := append([]string{"build", "-o", Program("") + "/", "orderflow/cmd/..."}, extra...)
+	if output, err := exec.CommandContext(context.Background(), "go", build...).CombinedOutput(); err != nil {
 		fmt.Printf("build: %v\n%s", err, output)
 		return 1
 	}

@@ -40,7 +40,8 @@ func handle(a *award, e event.Event, _ *service.Effects) error {
 	case event.OrderRefunded:
 		// Working from the sum of the refunds keeps rounding from adding up.
 		a.Refunded += e.Data.Amount
-		a.Balance = min(a.Balance, a.Earned-share(a.Earned, a.Refunded, e.Data.PayAmount))
+		left := a.Earned - share(a.Earned, a.Refunded, e.Data.PayAmount)
+		a.Pending, a.Balance = min(a.Pending, left), min(a.Balance, left)
 	default:
 	}
 	return nil

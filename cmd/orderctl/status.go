@@ -1,0 +1,54 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/spf13/cobra"
+
+	"orderflow/internal/display"
+	"orderflow/internal/event"
+	"orderflow/internal/inbox"
+	"orderflow/internal/ops"
+)
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show replicas, lag, held orders, the outbox and alerts", Args: cobra.NoArgs}
+	return connected(cmd, func(cmd *cobra.Command, _ []string, d *ops.Deployment) error {
+		status, err := d.Status(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return report(cmd, status, printStatus)
+	})
+}
+
+func printStatus(p printer, status ops.Status) {
+	age := func(since event.Time) string {
+		if since == 0 {
+			return "-"
+		}
+		return display.Age(status.Time.Sub(since))
+	}
+	p.line("%s: %s; outbox: %s, oldest %s", status.Env, display.Count(len(status.Producers), "producer"),
+		display.Count(status.Outbox.Events, "event"), age(status.Outbox.Oldest))
+	p.line("")
+	var rows []table.Row
+	for _, s := range status.Services {
+		rows = append(rows, table.Row{
+			s.Name, len(s.Replicas), s.Handled, s.Lag, age(s.LagSince), s.Waiting + s.Early,
+			s.Held[inbox.Retrying].Orders, s.Held[inbox.Parked].Orders, s.DeadLetters,
+		})
+	}
+	p.table(table.Row{"service", "replicas", "handled", "lag", "lag age", "waiting", "retrying", "parked", "dead"}, rows)
+	for _, producer := range status.Producers {
+		for thing, reason := range producer.WaitingFor {
+			p.line("producer %s waits for %s: %s", producer.Instance, thing, reason)
+		}
+	}
+	for _, a := range status.Alerts {
+		p.line("")
+		p.line("! %s (%s): %s", a.Name, cmp.Or(a.Service, status.Env), a.Text)
+		p.line("  %s", a.Remedy)
+	}
+}

@@ -1,0 +1,146 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"math"
+
+	"github.com/redis/go-redis/v9"
+
+	"orderflow/internal/event"
+	"orderflow/internal/store"
+)
+
+// What operators do to held orders, as the audit log names it.
+const (
+	ActionRetry = "retry"
+	ActionSkip  = "skip"
+)
+
+// Held is an order and the service's record of it.
+type Held struct {
+	OrderID string
+	Record  Record
+}
+
+// Held lists the orders that are held for one of the Stuck reasons, in pages.
+// It leaves out those that come to be held after it has begun.
+func (s *Store) Held(ctx context.Context, reason Reason) iter.Seq2[[]Held, error] {
+	return func(yield func([]Held, error) bool) {
+		now, err := s.db.Now(ctx)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, keys := range s.shards {
+			for page, err := range s.db.Indexed(ctx, keys.Held(string(reason)), 0, now) {
+				var records []Record
+				if err == nil {
+					records, err = s.Records(ctx, page.Members...)
+				}
+				var held []Held
+				for i, record := range records {
+					if record.Hold.Reason == reason {
+						held = append(held, Held{page.Members[i], record})
+					}
+				}
+				if !yield(held, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Tally is how many orders are held for a reason, and which has been longest.
+type Tally struct {
+	Orders int64      `json:"orders"`
+	Oldest string     `json:"oldestOrder,omitempty"`
+	Since  event.Time `json:"since,omitzero"`
+}
+
+// Tally counts the orders that are held for one of the Stuck reasons.
+func (s *Store) Tally(ctx context.Context, reason Reason) (Tally, error) {
+	type reply struct {
+		count  *redis.IntCmd
+		oldest *redis.ZSliceCmd
+	}
+	replies, err := eachShard(ctx, s, func(pipe redis.Pipeliner, keys store.InboxKeys) reply {
+		key := keys.Held(string(reason))
+		return reply{pipe.ZCard(ctx, key), pipe.ZRangeWithScores(ctx, key, 0, 0)}
+	})
+	var tally Tally
+	earliest := math.Inf(1)
+	for _, r := range replies {
+		tally.Orders += r.count.Val()
+		for _, first := range r.oldest.Val() {
+			if first.Score < earliest {
+				earliest, tally.Since = first.Score, event.Time(first.Score)
+				tally.Oldest, _ = first.Member.(string)
+			}
+		}
+	}
+	return tally, err
+}
+
+// Retry has a replica try the orders again at once, with a clean slate.
+func (s *Store) Retry(orders []Held, by store.Operator) (done []bool, err error) {
+	return s.operate(orders, by.Did(ActionRetry), func(e edit, _ *store.Action) bool {
+		if e.Hold.Reason != Parked && e.Hold.Reason != Retrying {
+			return false
+		}
+		e.Hold.become(Retrying, e.tx.Now)
+		e.Hold.Due, e.Hold.Strikes = e.tx.Now, 0
+		return true
+	})
+}
+
+// Skip moves each order past the event that holds it, with no effects.
+func (s *Store) Skip(orders []Held, by store.Operator) (done []bool, err error) {
+	return s.operate(orders, by.Did(ActionSkip), func(e edit, action *store.Action) bool {
+		first := &e.Waiting[0]
+		if first.Seq > e.Cursor+1 { // what holds the order is the event that it lacks
+			e.Cursor++
+			e.Receipts = append(e.Receipts, Receipt{Seq: e.Cursor, Time: e.tx.Now, Replica: by.Name, Outcome: Skipped})
+			e.Hold, action.Subject = Hold{}, "a missing event"
+		} else {
+			skipped, _ := s.read(first) // one that cannot be read has nothing else to tell
+			skipped.ID, skipped.Seq, action.Body = first.EventID, first.Seq, first.Message.Body
+			e.finish(skipped.Event, Skipped, by.Name, e.tx.Now)
+		}
+		e.count(statHandled, 1)
+		e.wake()
+		return true
+	})
+}
+
+// operate acts on each order that is still held as the operator saw it, and
+// that no worker is busy with. So two operators cannot skip two events.
+func (s *Store) operate(orders []Held, action store.Action, act func(edit, *store.Action) bool) ([]bool, error) {
+	ids := make([]string, len(orders))
+	for i, o := range orders {
+		ids[i] = o.OrderID
+	}
+	done := make([]bool, len(orders))
+	errs := s.update(ids, func(i int, e edit) {
+		seen := &orders[i].Record
+		busy := e.Hold.Lease != 0 && e.Hold.Due > e.tx.Now
+		if done[i] = len(e.Waiting) > 0 && !busy && len(e.Receipts) == len(seen.Receipts) && e.Hold.Reason == seen.Hold.Reason; !done[i] {
+			return
+		}
+		entry := action
+		entry.Service, entry.OrderID, entry.Subject = s.Service, e.orderID, string(e.Waiting[0].EventID)
+		if done[i] = act(e, &entry); done[i] {
+			e.tx.Record(entry)
+		}
+	})
+	return done, cmp.Or(errs...)
+}
+
+// wake has a replica look at the order's waiting events, unless something else holds them.
+func (e edit) wake() {
+	if len(e.Waiting) > 0 && (e.Hold.Reason == "" || e.Hold.Reason == Early) {
+		e.Hold = Hold{Reason: Calling, Since: e.tx.Now, Due: e.tx.Now}
+	}
+}

@@ -1,0 +1,89 @@
+// Package ops holds what is done to a deployment as a whole: by operators,
+// through orderctl, and by the producer on their behalf.
+package ops
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"orderflow/internal/config"
+	"orderflow/internal/event"
+	"orderflow/internal/inbox"
+	"orderflow/internal/mq"
+	"orderflow/internal/naming"
+	"orderflow/internal/outbox"
+	"orderflow/internal/store"
+)
+
+// Deployment is one environment, seen from outside.
+type Deployment struct {
+	Config *config.Config
+	DB     *store.DB
+
+	admin    *mq.Admin
+	orders   *outbox.Orders
+	services []*inbox.Store
+}
+
+// New returns the deployment with the named services.
+func New(cfg *config.Config, db *store.DB, admin *mq.Admin, services []string) *Deployment {
+	d := &Deployment{Config: cfg, DB: db, admin: admin, orders: outbox.NewOrders(db, cfg.Outbox.Limit)}
+	for _, name := range services {
+		d.services = append(d.services, inbox.NewStore(db, name))
+	}
+	return d
+}
+
+// Open connects to a deployment. Its services are all that were set up and are
+// not switched off, so an operator's settings need not list them.
+func Open(ctx context.Context, cfg *config.Config) (*Deployment, error) {
+	conn, err := store.Dial(cfg.Redis, cfg.Env)
+	if err != nil {
+		return nil, err
+	}
+	db, err := conn.Open(ctx)
+	var recorded map[string]event.Time
+	if err == nil {
+		recorded, err = db.Services(ctx)
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(recorded)), func(name string) bool {
+		settings, listed := cfg.Services[name]
+		return listed && !settings.Enabled
+	})
+	return New(cfg, db, mq.NewAdmin(cfg.RocketMQ), names), nil
+}
+
+// Close ends what Open began.
+func (d *Deployment) Close() {
+	d.admin.Close()
+	_ = d.DB.Close()
+}
+
+// Services returns the names of the services.
+func (d *Deployment) Services() []string {
+	names := make([]string, len(d.services))
+	for i, s := range d.services {
+		names[i] = s.Service
+	}
+	return names
+}
+
+// pick returns the named service or, for no name, all.
+func (d *Deployment) pick(name string) ([]*inbox.Store, error) {
+	if name == "" {
+		return d.services, nil
+	}
+	i := slices.Index(d.Services(), name)
+	if i < 0 {
+		return nil, fmt.Errorf("%q is not one of the services %v", name, d.Services())
+	}
+	return d.services[i : i+1], nil
+}
+
+func (d *Deployment) group(s *inbox.Store) string { return naming.ConsumerGroup(d.DB.Env, s.Service) }

@@ -1,0 +1,235 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"orderflow/internal/event"
+	"orderflow/internal/inbox"
+	"orderflow/internal/store"
+)
+
+// Dead is the state of a dead letter, beside the reasons that hold an order.
+const Dead inbox.Reason = "dead"
+
+// States lists what a Filter can ask for.
+var States = append(slices.Clone(inbox.Stuck), Dead)
+
+// Filter picks held orders and dead letters. An empty field fits all.
+type Filter struct {
+	// ID is an order's or a dead letter's.
+	ID, Service string
+	// Cause is any part of the cause.
+	Cause string
+	// State defaults to what needs an operator: parked orders and dead letters.
+	// With an ID it defaults to any.
+	State inbox.Reason
+}
+
+func (f Filter) wants(state inbox.Reason) bool {
+	if f.State != "" {
+		return state == f.State
+	}
+	return state == inbox.Parked || state == Dead || f.ID != "" && slices.Contains(States, state)
+}
+
+func (f Filter) fits(cause string) bool {
+	return strings.Contains(strings.ToLower(cause), strings.ToLower(f.Cause))
+}
+
+// Case is an order that one service holds, or one of its dead letters.
+type Case struct {
+	Service  string       `json:"service"`
+	OrderID  string       `json:"orderId,omitempty"`
+	LetterID string       `json:"deadLetterId,omitempty"`
+	State    inbox.Reason `json:"state"`
+	Since    event.Time   `json:"since"`
+	Cause    string       `json:"cause"`
+	Detail   string       `json:"detail,omitempty"`
+	Attempts int          `json:"attempts"`
+	// Messages are what waits. The first is the one that holds the others.
+	Messages []Message `json:"messages"`
+	// Result says what a retry or a skip did.
+	Result string `json:"result,omitempty"`
+
+	held   inbox.Held
+	letter inbox.Buried
+}
+
+// Message is a waiting message, with its bytes as text if they are that.
+type Message struct {
+	EventID  event.ID       `json:"eventId,omitempty"`
+	Sequence int            `json:"sequence,omitzero"`
+	Tag      string         `json:"tag"`
+	Position event.Position `json:"position"`
+	Body     string         `json:"body"`
+	Binary   []byte         `json:"bodyBase64,omitempty"`
+}
+
+func messageOf(w inbox.Waiting) Message {
+	m := Message{EventID: w.EventID, Sequence: w.Seq, Tag: w.Message.Tag, Position: w.Message.Position}
+	if utf8.Valid(w.Message.Body) {
+		m.Body = string(w.Message.Body)
+	} else {
+		m.Binary = w.Message.Body
+	}
+	return m
+}
+
+func heldCase(service string, held inbox.Held) Case {
+	h := held.Record.Hold
+	c := Case{Service: service, OrderID: held.OrderID, State: h.Reason, Since: h.Since, Cause: h.Cause, Detail: h.Detail, Attempts: h.Failures, held: held}
+	for _, w := range held.Record.Waiting {
+		c.Messages = append(c.Messages, messageOf(w))
+	}
+	return c
+}
+
+func deadCase(service string, letter inbox.Buried) Case {
+	return Case{
+		Service: service, OrderID: letter.Message.Key, LetterID: letter.ID(), State: Dead, Since: letter.Time, Cause: letter.Cause,
+		Messages: []Message{messageOf(inbox.Waiting{Message: letter.Message})}, letter: letter,
+	}
+}
+
+// ErrEnough ends a walk over cases early, and is not passed on.
+var ErrEnough = errors.New("enough cases")
+
+// Cases hands the matching cases to visit, a page of one service at a time.
+func (d *Deployment) Cases(ctx context.Context, f Filter, visit func([]Case) error) error {
+	if f.State != "" && !slices.Contains(States, f.State) {
+		return fmt.Errorf("the state must be one of %v", States)
+	}
+	services, err := d.pick(f.Service)
+	for _, service := range services {
+		if err == nil {
+			err = heldCases(ctx, service, f, visit)
+		}
+		if err == nil && f.wants(Dead) {
+			err = deadCases(ctx, service, f, visit)
+		}
+	}
+	if errors.Is(err, ErrEnough) {
+		return nil
+	}
+	return err
+}
+
+func heldCases(ctx context.Context, service *inbox.Store, f Filter, visit func([]Case) error) error {
+	offer := func(page []inbox.Held) error {
+		var cases []Case
+		for _, held := range page {
+			if h := held.Record.Hold; f.wants(h.Reason) && f.fits(h.Cause+" "+h.Detail) {
+				cases = append(cases, heldCase(service.Service, held))
+			}
+		}
+		if len(cases) == 0 {
+			return nil
+		}
+		return visit(cases)
+	}
+	if f.ID != "" {
+		records, err := service.Records(ctx, f.ID)
+		if err != nil {
+			return err
+		}
+		return offer([]inbox.Held{{OrderID: f.ID, Record: records[0]}})
+	}
+	for _, reason := range inbox.Stuck {
+		if !f.wants(reason) {
+			continue
+		}
+		for page, err := range service.Held(ctx, reason) {
+			if err == nil {
+				err = offer(page)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func deadCases(ctx context.Context, service *inbox.Store, f Filter, visit func([]Case) error) error {
+	for letter, err := range service.DeadLetters(ctx) {
+		if err == nil && (f.ID == "" || f.ID == letter.Message.Key || f.ID == letter.ID()) && f.fits(letter.Cause) {
+			err = visit([]Case{deadCase(service.Service, letter)})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// The results of a retry or a skip that went through.
+const (
+	Retried = "retried"
+	Skipped = "skipped"
+)
+
+// Retry tries a page of cases again, and sets each one's Result.
+func (d *Deployment) Retry(ctx context.Context, cases []Case, by store.Operator) error {
+	return d.act(cases, Retried, by, (*inbox.Store).Retry, func(s *inbox.Store, letter inbox.Buried) (error, error) {
+		return s.Revive(ctx, letter, by)
+	})
+}
+
+// Skip moves a page of cases on without effects, and sets each one's Result.
+func (d *Deployment) Skip(ctx context.Context, cases []Case, by store.Operator) error {
+	if strings.TrimSpace(by.Reason) == "" {
+		return errors.New("a skip needs a reason")
+	}
+	return d.act(cases, Skipped, by, (*inbox.Store).Skip, func(s *inbox.Store, letter inbox.Buried) (error, error) {
+		return nil, s.Discard(ctx, letter, by)
+	})
+}
+
+func (d *Deployment) act(
+	cases []Case, success string, by store.Operator,
+	onOrders func(*inbox.Store, []inbox.Held, store.Operator) ([]bool, error),
+	onLetter func(*inbox.Store, inbox.Buried) (refusal, err error),
+) error {
+	services, err := d.pick(cases[0].Service)
+	if err != nil {
+		return err
+	}
+	if cases[0].State == Dead {
+		refusal, err := onLetter(services[0], cases[0].letter)
+		if cases[0].Result = success; refusal != nil {
+			cases[0].Result = "still unreadable: " + refusal.Error()
+		}
+		return err
+	}
+	held := make([]inbox.Held, len(cases))
+	for i, c := range cases {
+		held[i] = c.held
+	}
+	done, err := onOrders(services[0], held, by)
+	for i := range cases {
+		if cases[i].Result = success; !done[i] {
+			cases[i].Result = "left alone: it has moved on, is being tried now, or has not failed"
+		}
+	}
+	return err
+}
+
+// Knows reports whether the producer or any service has heard of an order.
+func (d *Deployment) Knows(ctx context.Context, orderID string) (bool, error) {
+	orders, err := d.orders.Get(ctx, orderID)
+	if err != nil || len(orders[0].History) > 0 {
+		return err == nil, err
+	}
+	for _, service := range d.services {
+		records, err := service.Records(ctx, orderID)
+		if err != nil || len(records[0].Receipts)+len(records[0].Waiting) > 0 {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

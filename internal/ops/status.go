@@ -1,0 +1,112 @@
+package ops
+
+import (
+	"context"
+	"slices"
+
+	"orderflow/internal/event"
+	"orderflow/internal/inbox"
+	"orderflow/internal/outbox"
+	"orderflow/internal/store"
+)
+
+// Status is how a deployment is doing.
+type Status struct {
+	Env      string          `json:"env"`
+	Time     event.Time      `json:"time"`
+	Outbox   outbox.Backlog  `json:"outbox"`
+	Services []ServiceStatus `json:"services"`
+	// BrokerError says why the lags are unknown, if they are.
+	BrokerError string          `json:"brokerError,omitempty"`
+	Producers   []store.Process `json:"producers"`
+	Alerts      []Alert         `json:"alerts"`
+}
+
+// ServiceStatus is how one service is doing.
+type ServiceStatus struct {
+	inbox.Stats
+
+	Name     string          `json:"name"`
+	Group    string          `json:"group"`
+	Replicas []store.Process `json:"replicas"`
+	// Lag counts the messages that wait on the broker; the oldest was stored at LagSince.
+	Lag      int64      `json:"lag"`
+	LagSince event.Time `json:"lagSince,omitzero"`
+	QueueLag []int64    `json:"queueLag"`
+
+	Held map[inbox.Reason]inbox.Tally `json:"held"`
+}
+
+// Status reads the deployment's state. Its cost does not grow with the number of orders.
+func (d *Deployment) Status(ctx context.Context) (Status, error) {
+	status := Status{Env: d.DB.Env}
+	processes, err := d.DB.Processes(ctx)
+	if err != nil {
+		return status, err
+	}
+	status.Producers = replicasOf("", processes)
+	if status.Outbox, err = d.orders.Measure(ctx); err != nil {
+		return status, err
+	}
+	for _, service := range d.services {
+		s, err := d.serviceStatus(ctx, service)
+		if err != nil {
+			return status, err
+		}
+		s.Replicas = replicasOf(s.Name, processes)
+		status.Services = append(status.Services, s)
+	}
+	if err := d.measureLag(ctx, &status); err != nil {
+		status.BrokerError = err.Error()
+	}
+	if status.Time, err = d.DB.Now(ctx); err != nil {
+		return status, err
+	}
+	status.Alerts = status.alerts(d.Config.Alerts.After)
+	return status, nil
+}
+
+func replicasOf(service string, processes []store.Process) []store.Process {
+	return slices.DeleteFunc(slices.Clone(processes), func(p store.Process) bool { return p.Service != service })
+}
+
+func (d *Deployment) serviceStatus(ctx context.Context, service *inbox.Store) (s ServiceStatus, err error) {
+	s = ServiceStatus{Name: service.Service, Group: d.group(service), Held: map[inbox.Reason]inbox.Tally{}}
+	for _, reason := range inbox.Stuck {
+		if s.Held[reason], err = service.Tally(ctx, reason); err != nil {
+			return s, err
+		}
+	}
+	s.Stats, err = service.Stats(ctx)
+	return s, err
+}
+
+func (d *Deployment) measureLag(ctx context.Context, status *Status) error {
+	for _, queue := range d.DB.Layout.Queues {
+		end, err := d.admin.MaxOffset(ctx, queue)
+		if err != nil {
+			return err
+		}
+		for i := range status.Services {
+			s := &status.Services[i]
+			offset, err := d.admin.GroupOffset(ctx, s.Group, queue)
+			if err != nil {
+				return err
+			}
+			var first []event.Message
+			if offset < end {
+				if first, err = d.admin.Read(ctx, s.Group, queue, offset, 1); err != nil {
+					return err
+				}
+			}
+			var lag int64
+			for _, m := range first {
+				if lag = max(0, end-m.Position.Offset); s.LagSince == 0 || m.Stored < s.LagSince {
+					s.LagSince = m.Stored
+				}
+			}
+			s.Lag, s.QueueLag = s.Lag+lag, append(s.QueueLag, lag)
+		}
+	}
+	return nil
+}

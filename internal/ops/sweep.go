@@ -1,0 +1,159 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"strconv"
+
+	"orderflow/internal/event"
+	"orderflow/internal/inbox"
+	"orderflow/internal/store"
+)
+
+// sweepBudget bounds what one pass republishes for a shard, so that catching
+// up does not crowd new orders out of the outbox.
+const sweepBudget = 10_000
+
+// Sweep republishes the events that a service has read past and still lacks.
+// A broker may lose its disk or expire a message, and a lost last event leaves
+// no gap for the service to notice.
+type Sweep struct {
+	*Deployment
+
+	marks map[markKey]mark
+}
+
+type markKey struct {
+	shard   store.Shard
+	service string
+}
+
+// mark says that all of a shard's events up to a time lie before an offset.
+type mark struct {
+	time   event.Time
+	offset int64
+}
+
+// window is a span of activity for which a service should have everything.
+type window struct {
+	service  *inbox.Store
+	from, to event.Time
+}
+
+// NewSweep returns a sweep. How far it has come is kept in Redis.
+func (d *Deployment) NewSweep() *Sweep { return &Sweep{d, map[markKey]mark{}} }
+
+// Pass checks what each service has read since the last pass.
+func (s *Sweep) Pass(ctx context.Context) error {
+	if s.admin.Check(ctx, s.DB.Layout.Queues) != nil {
+		// A broker without its disk has lost the topic and the groups too.
+		if err := (Setup{Config: s.Config, Redis: s.DB.Conn, Admin: s.admin}).restore(ctx, s.DB.Layout); err != nil {
+			return err
+		}
+	}
+	var errs []error
+	for _, shard := range s.DB.Shards {
+		windows, err := s.readPast(ctx, shard)
+		if err == nil && len(windows) > 0 {
+			err = s.sweep(ctx, shard, windows)
+		}
+		errs = append(errs, err)
+	}
+	return cmp.Or(errs...)
+}
+
+// readPast returns a window for each service that has passed its mark, and
+// sets it a new mark.
+func (s *Sweep) readPast(ctx context.Context, shard store.Shard) ([]window, error) {
+	var next mark
+	var err error
+	queue := s.DB.Layout.Queue(shard)
+	if next.time, err = s.orders.PublishedUpTo(ctx, shard); err != nil {
+		return nil, err
+	}
+	if next.offset, err = s.admin.MaxOffset(ctx, queue); err != nil {
+		return nil, err
+	}
+	swept, err := s.DB.HGetAll(ctx, shard.Swept()).Result()
+	if err != nil {
+		return nil, err
+	}
+	var windows []window
+	for _, service := range s.services {
+		offset, err := s.admin.GroupOffset(ctx, s.group(service), queue)
+		if err != nil {
+			return nil, err
+		}
+		key := markKey{shard, service.Service}
+		m, marked := s.marks[key]
+		if !marked || offset >= next.offset { // also right for a queue that was lost and begun anew
+			m = next
+		}
+		if s.marks[key] = m; offset >= m.offset {
+			from, _ := strconv.ParseInt(swept[service.Service], 10, 64) // 0 at first
+			windows, s.marks[key] = append(windows, window{service, event.Time(from), m.time}), next
+		}
+	}
+	return windows, nil
+}
+
+func (s *Sweep) sweep(ctx context.Context, shard store.Shard, windows []window) error {
+	from, to := windows[0].from, windows[0].to
+	for _, w := range windows {
+		from, to = min(from, w.from), max(to, w.to)
+	}
+	republished := 0
+	for page, err := range s.DB.Indexed(ctx, shard.Activity(), from, to) {
+		var lost []event.Event
+		if err == nil {
+			lost, err = s.lost(ctx, page.Members, windows)
+		}
+		if err == nil {
+			err = s.orders.Republish(ctx, shard, lost)
+		}
+		if err == nil {
+			err = s.DB.Write(ctx, shard, func(tx *store.Tx) {
+				for _, w := range windows {
+					tx.SetField(shard.Swept(), w.service.Service, strconv.FormatInt(int64(max(w.from, min(w.to, page.End))), 10))
+				}
+			})
+		}
+		if err != nil {
+			return err
+		}
+		if republished += len(lost); republished >= sweepBudget {
+			break
+		}
+	}
+	if republished > 0 {
+		slog.Warn("republished events that a service had read past and lacked", "shard", shard.Index, "events", republished)
+	}
+	return nil
+}
+
+// lost returns the orders' events that some service should have and has not.
+func (d *Deployment) lost(ctx context.Context, orderIDs []string, windows []window) ([]event.Event, error) {
+	orders, err := d.orders.Get(ctx, orderIDs...)
+	if err != nil {
+		return nil, err
+	}
+	records := make([][]inbox.Record, len(windows))
+	for i, w := range windows {
+		if records[i], err = w.service.Records(ctx, orderIDs...); err != nil {
+			return nil, err
+		}
+	}
+	var lost []event.Event
+	for o := range orders {
+		for _, e := range orders[o].History {
+			for i, w := range windows {
+				if _, has := records[i][o].Has(e.Seq); !has && e.Time <= w.to {
+					lost = append(lost, e)
+					break
+				}
+			}
+		}
+	}
+	return lost, nil
+}

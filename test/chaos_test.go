@@ -1,0 +1,119 @@
+//go:build integration
+
+package test
+
+import (
+	"flag"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"orderflow/internal/devstack"
+	"orderflow/internal/pace"
+	"orderflow/test/rig"
+)
+
+var (
+	chaosFaults = flag.Int("faults", 16, "how many faults a chaos test causes")
+	chaosEvents = flag.Int("events", 20_000, "the least number of events that a chaos test sends")
+	chaosSeed   = flag.Uint64("seed", 1, "the seed of a chaos test's faults")
+)
+
+// fault is something that goes wrong with a target, and later ends.
+type fault struct {
+	name       string
+	target     *sync.Mutex
+	begin, end func()
+}
+
+func processFaults(t *testing.T, p *devstack.Process) []fault {
+	target := new(sync.Mutex)
+	signal := func(s syscall.Signal) func() {
+		return func() { assert.NoError(t, p.Signal(s), "%s died by itself", p.Name) }
+	}
+	kill := func() { signal(syscall.SIGKILL)(); p.Kill() }
+	return []fault{
+		{"kill " + p.Name, target, kill, func() { assert.NoError(t, p.Start(t.Context())) }},
+		{"freeze " + p.Name, target, signal(syscall.SIGSTOP), signal(syscall.SIGCONT)},
+	}
+}
+
+func wireFaults(name string, w *rig.Wire) []fault {
+	target := new(sync.Mutex)
+	return []fault{{"cut connections to " + name, target, w.Cut, w.Cut}, {"lose the replies of " + name, target, w.LoseReplies, w.Cut}}
+}
+
+func TestChaos(t *testing.T) {
+	stack := rig.OwnStack(t)
+	redis, broker := rig.NewWire(t, stack.RedisAddr), rig.NewWire(t, stack.BrokerAddr)
+	nameServer := broker.Advertising(t, stack.NameServerAddr)
+	faults := slices.Concat(
+		processFaults(t, stack.Redis), processFaults(t, stack.Broker), processFaults(t, stack.NameServer),
+		wireFaults("Redis", redis), wireFaults("the broker", broker), wireFaults("the name server", nameServer),
+	)
+	runChaos(t, stack, rig.Settings{"redis.url": "redis://" + redis.Addr, "rocketmq.name_servers": nameServer.Addr}, faults)
+}
+
+// runChaos causes the faults, and faults of our own programs, under load.
+func runChaos(t *testing.T, stack *devstack.Stack, settings rig.Settings, faults []fault) {
+	receiver := rig.NewReceiver(t)
+	settings["services.warehouse.webhook.timeout"] = "3s"
+	d := rig.Deploy(t, stack, receiver.As("services.warehouse", settings))
+	d.StartAll(2)
+	for _, r := range d.Replicas {
+		faults = append(faults, processFaults(t, r.Process)...)
+	}
+	t.Logf("seed %d", *chaosSeed)
+	random, shop := rand.New(rand.NewPCG(*chaosSeed, 0)), d.Shop()
+	shop.Users = 1000
+
+	// The load is spread over the faults, and two faults may overlap.
+	var running sync.WaitGroup
+	slots, planned := make(chan struct{}, 2), 0
+	batches := make(chan []*rig.Order, 4)
+	running.Go(func() {
+		for batch := range batches {
+			for chunk := range slices.Chunk(batch, 100) {
+				assert.NoError(t, shop.TrySend(t.Context(), chunk))
+			}
+		}
+	})
+	for n := 1; n <= *chaosFaults && !t.Failed(); n++ {
+		var batch []*rig.Order
+		for planned < *chaosEvents*n / *chaosFaults {
+			batch = append(batch, shop.Plan(1, rig.AnyLife)...)
+			planned += len(batch[len(batch)-1].Steps)
+		}
+		batches <- batch
+		f, duration := faults[random.IntN(len(faults))], time.Duration(100+random.IntN(2500))*time.Millisecond
+		if random.IntN(12) == 0 {
+			duration += 11 * time.Second // past every lease
+		}
+		slots <- struct{}{}
+		f.target.Lock()
+		t.Logf("%d: %s, for %s", n, f.name, duration)
+		running.Go(func() {
+			defer func() { f.target.Unlock(); <-slots }()
+			f.begin()
+			pace.Sleep(t.Context(), duration)
+			f.end()
+		})
+	}
+	close(batches)
+	running.Wait()
+	require.False(t, t.Failed())
+
+	d.AwaitReady()
+	shop.Check()
+	repeats := receiver.Check(shop.Orders)
+	for _, service := range d.Services {
+		assert.Zero(t, d.Stats(service).DeadLetters, service)
+	}
+	t.Logf("%d faults, %d events; %d duplicates absorbed by points, %d calls repeated", *chaosFaults, shop.Events(), d.Stats("points").Duplicates, repeats)
+}
