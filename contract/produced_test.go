@@ -1,0 +1,75 @@
+package contract_test
+
+import (
+	"testing"
+	"time"
+
+	cloudevents "github.com/cloudevents/sdk-go/v2/event"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"orderflow/contract/internal/spec"
+	"orderflow/internal/event"
+	"orderflow/internal/order"
+)
+
+// lives make every event, with and without what is optional.
+var lives = map[string][]string{
+	"full": {
+		`{"action":"create","userId":7,"payAmount":900,"currency":"jpy","phone":13800000000,"payBy":"2099-01-02T14:00:00+08:00",
+		  "items":[{"sku":"A","quantity":2},{"sku":"B","quantity":1}]}`,
+		`{"action":"pay","paymentId":"PAY1","payAmount":900}`,
+		`{"action":"ship","packageId":"P1","items":[{"sku":"A","quantity":1}]}`,
+		`{"action":"ship","packageId":"P2"}`,
+		`{"action":"refund","refundId":"R1","amount":1}`,
+		`{"action":"receive","reason":"signed for"}`,
+		`{"action":"refund","refundId":"R2"}`,
+	},
+	"free": {
+		`{"action":"create","userId":"U1","payAmount":0,"items":[]}`,
+		`{"action":"pay"}`, `{"action":"ship","packageId":"P1"}`, `{"action":"receive"}`,
+	},
+	"cancelled": {`{"action":"create","userId":"U1","payAmount":1}`, `{"action":"cancel","reason":"ordered twice"}`},
+	"closed":    {`{"action":"create","userId":"U1","payAmount":1}`, `{"action":"close","reason":"out of stock"}`},
+}
+
+func TestWhatOrdersProduceIsValid(t *testing.T) {
+	produced := map[event.Type]bool{}
+	for orderID, commands := range lives {
+		var o order.Order
+		for _, text := range commands {
+			c, err := order.Parse([]byte(text), "", orderID)
+			require.NoError(t, err, text)
+			e, err := o.Next(c)
+			require.NoError(t, err, text)
+			e.ID, e.Time = event.NewID(), event.TimeOf(time.Now())
+			o.Record(e)
+			assertValid(t, e.Type, encode(t, e))
+			produced[e.Type] = true
+		}
+	}
+	for _, eventType := range event.Types {
+		assert.True(t, produced[eventType], "add a life with %s", eventType)
+	}
+}
+
+func schemaOf(t *testing.T, eventType event.Type) object {
+	return parse[object](t, read(t, spec.SchemaPath(eventType)))
+}
+
+// assertValid checks a body with the CloudEvents SDK and against its schema.
+// Readers allow unknown fields, but we may write none.
+func assertValid(t *testing.T, eventType event.Type, body []byte) {
+	t.Helper()
+	var e cloudevents.Event
+	require.NoError(t, e.UnmarshalJSON(body), string(body))
+	assert.NoError(t, e.Validate(), string(body))
+
+	schema := schemaOf(t, eventType)
+	walk(schema, "", func(_ string, o object) {
+		if o["type"] == "object" {
+			o["additionalProperties"] = false
+		}
+	})
+	assert.NoError(t, compile(t, schema, "").Validate(parse[object](t, body)), string(body))
+}
