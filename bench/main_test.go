@@ -21,10 +21,7 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(rig.Main(m, "orderflow/bench/stock")) }
 
-// measured are the services that both sides have.
-var measured = []string{"notification", "points", "warehouse"}
-
-// only adds the settings that switch off all other services.
+// only adds the settings that switch off all but these services.
 func only(services []string, settings rig.Settings) rig.Settings {
 	all := rig.Settings{}
 	for _, name := range config.BuiltInServices {
@@ -37,7 +34,7 @@ func only(services []string, settings rig.Settings) rig.Settings {
 // startStock runs the reference on a deployment's servers and topic.
 func startStock(d *rig.Deployment, args ...string) *devstack.Process {
 	p := &devstack.Process{Name: "stock", Path: rig.Program("stock"), LogFile: filepath.Join(rig.Dir(d.T), "stock.log"), Args: append([]string{
-		"-redis", d.Stack.RedisAddr, "-namesrv", d.Stack.NameServerAddr, "-topic", d.DB.Layout.Topic(), "-prefix", stockPrefix(d),
+		"-redis", d.Stack.RedisAddr, "-namesrv", d.Stack.NameServerAddr, "-topic", d.DB.Layout().Topic(), "-prefix", stockPrefix(d),
 	}, args...)}
 	require.NoError(d.T, p.Start(d.T.Context()))
 	d.T.Cleanup(p.Kill)

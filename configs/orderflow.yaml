@@ -15,6 +15,8 @@ rocketmq:
   name_servers: [127.0.0.1:9876] # host names work too
   topic: order-event-topic
   queues: 16 # a service can use up to this many replicas
+  failover_after: 30s # how long a broker is down before its shards move to the others
+  extra_topics: [] # further topics that the services read, such as an old one during a move
 
 redis:
   url: redis://127.0.0.1:6379 # redis://user:password@host:port/db; rediss:// for TLS
@@ -45,6 +47,8 @@ consumer:
 services:
   notification:
     enabled: true
+    custom: false # true for a service that is a program of your own
+    ignore_types: [] # events that this service passes over, known to this build or not
     # Any service can have a webhook. For notification it is the SMS gateway.
     webhook:
       url: ""
@@ -56,9 +60,26 @@ services:
     enabled: true
   warehouse:
     enabled: true
+  finance:
+    enabled: true
   # Any other name is a service that only forwards events:
   # crm:
   #   webhook: {url: "https://crm.example/orders", secret: whsec_...}
+
+notification:
+  language: en # or zh
+  templates: "" # a file whose texts replace the shipped ones
+
+points:
+  # The minor units that earn one point, by currency; 0 earns none. For example, JPY: 1.
+  minor_units:
+    default: 100
+
+# The flat messages of an existing order service. See docs/adopting.md.
+plain_form:
+  enabled: false
+  amount_unit: "" # required when enabled: minor (19900) or major (199.00)
+  currency: CNY # of orders that name none
 
 # The producer logs alerts and, given a URL, sends them there.
 alerts:

@@ -138,6 +138,10 @@ services:
     <<: *consumer
     command: [consumer, --service, warehouse]
 
+  finance:
+    <<: *consumer
+    command: [consumer, --service, finance]
+
 volumes:
   broker-data:
   redis-data:

@@ -112,6 +112,16 @@ func TestCallsStayWithinTheLimitsOfTheWholeService(t *testing.T) {
 	shop.Check()
 }
 
+func TestUnderALowRateAHangingCallHoldsOnlyItsOwnOrder(t *testing.T) {
+	t.Parallel()
+	d, receiver := withWebhook(t, rig.Settings{"services.warehouse.webhook.rate": "0.2", "services.warehouse.webhook.timeout": "10m"})
+	first := sync.OnceValue(func() string { return receiver.Calls()[0].OrderID })
+	holdCalls(t, receiver, func(c rig.Call) bool { return c.OrderID == first() })
+	shop := d.Shop()
+	shop.Send(shop.Plan(3, func(*rig.Order, *rand.Rand) {}))
+	d.AwaitHandled("warehouse", 2)
+}
+
 func TestAHangingCallHoldsOnlyItsOwnOrder(t *testing.T) {
 	t.Parallel()
 	d, receiver := withWebhook(t, rig.Settings{"rocketmq.queues": "1", "services.warehouse.webhook.timeout": "10m"})

@@ -47,7 +47,7 @@ var printedMessage = regexp.MustCompile(`queueId=(\d+).*"subject":"([^"]+)".*"or
 // readTopic returns each order's messages, in the order of their queues.
 func readTopic(d *rig.Deployment) map[string][]stored {
 	byOrder := map[string][]stored{}
-	for _, match := range printedMessage.FindAllStringSubmatch(mqadmin(d, "printMsg", "-t", d.DB.Layout.Topic()), -1) {
+	for _, match := range printedMessage.FindAllStringSubmatch(mqadmin(d, "printMsg", "-t", d.DB.Layout().Topic()), -1) {
 		queue, _ := strconv.Atoi(match[1])
 		seq, _ := strconv.Atoi(match[3])
 		byOrder[match[2]] = append(byOrder[match[2]], stored{queue, seq})
@@ -98,3 +98,10 @@ type caseReport struct {
 }
 
 func anyCall(rig.Call) bool { return true }
+
+func mustGet[T any](d *rig.Deployment, path string) T {
+	d.T.Helper()
+	reply, err := rig.Get[T](d, path)
+	require.NoError(d.T, err)
+	return reply
+}

@@ -86,7 +86,7 @@ func rewind(d *rig.Deployment) {
 		require.NoError(d.T, r.Stop(rig.Patience), "SIGTERM must be a clean stop")
 	}
 	for _, service := range d.Services {
-		for _, q := range d.DB.Layout.Queues {
+		for _, q := range d.DB.Layout().Queues {
 			require.NoError(d.T, d.Admin.Commit(d.T.Context(), d.Group(service), q, 0))
 		}
 	}

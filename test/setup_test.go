@@ -23,7 +23,7 @@ func TestSetupRepeatsButNeverResizes(t *testing.T) {
 	_, err = d.Ctl("setup", "--ordering=global")
 	assert.ErrorContains(t, err, "was set up with ordering: order")
 
-	queues, err := d.Admin.QueueCount(t.Context(), "broker-a", d.DB.Layout.Topic())
+	queues, err := d.Admin.QueueCount(t.Context(), "broker-a", d.DB.Layout().Topic())
 	require.NoError(t, err)
 	assert.Equal(t, 16, queues)
 }

@@ -9,6 +9,6 @@ import (
 
 func main() {
 	root := &cobra.Command{Use: "orderctl", Short: "Set up, run and inspect Orderflow"}
-	root.AddCommand(devCommand(), setupCommand(), statusCommand(), parkedCommand(), auditCommand(), sinkCommand(), readyCommand())
+	root.AddCommand(devCommand(), setupCommand(), statusCommand(), parkedCommand(), auditCommand(), sendCommand(), sinkCommand(), readyCommand())
 	cli.Main(root)
 }

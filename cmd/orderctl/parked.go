@@ -85,12 +85,32 @@ func (s *selection) walk(ctx context.Context, d *ops.Deployment, args []string, 
 	return r, nil
 }
 
+// narrow keeps a retry or a skip from reaching further than its operator thinks.
+func (s *selection) narrow(ctx context.Context, d *ops.Deployment, args []string, reason string) error {
+	probe := s.Filter
+	if len(args) > 0 {
+		// Where the order is parked, leave alone the services that are only retrying it.
+		probe.ID = strings.TrimSpace(args[0])
+		parked, err := d.Finds(ctx, probe)
+		s.AnyState = !parked
+		return err
+	}
+	if probe.Cause = reason; s.Cause != "" || len(reason) < len("422") {
+		return nil
+	}
+	if isCause, err := d.Finds(ctx, probe); err != nil || isCause {
+		return cmp.Or(err, fmt.Errorf("--reason is a note for the audit log, and picks nothing; to pick by cause, add --cause %s", display.Word(reason)))
+	}
+	return nil
+}
+
 func lookCommand(use, short string, render func(printer, caseReport)) *cobra.Command {
 	var s selection
 	cmd := &cobra.Command{Use: use, Short: short}
 	s.addFlags(cmd)
 	cmd.Flags().StringVar(&s.Cause, "reason", "", "the same as --cause")
 	return connected(cmd, func(cmd *cobra.Command, args []string, d *ops.Deployment) error {
+		s.AnyState = len(args) > 0
 		r, err := s.walk(cmd.Context(), d, args, func([]ops.Case) error { return nil })
 		if err != nil {
 			return err
@@ -113,6 +133,9 @@ func actCommand(verb, short string, act func(*ops.Deployment, context.Context, [
 		}
 		if verb == "skip" && !dryRun && strings.TrimSpace(by.Reason) == "" {
 			return errors.New("a skip needs --reason, since the event will never take effect")
+		}
+		if err := s.narrow(cmd.Context(), d, args, by.Reason); err != nil {
+			return err
 		}
 		r, err := s.walk(cmd.Context(), d, args, func(cases []ops.Case) error {
 			if dryRun {

@@ -29,6 +29,7 @@ func setupCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&setup.AdoptGroups, "adopt-groups", false, "use consumer groups that exist, though this deployment did not create them")
+	cmd.Flags().BoolVar(&setup.Relayout, "relayout", false, "move to the topic and queue count of the settings, on all brokers; safe under traffic")
 	return cmd
 }
 

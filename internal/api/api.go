@@ -31,7 +31,7 @@ func New(db *store.DB, orders *outbox.Orders, services []string) http.Handler {
 	for pattern, handle := range s.routes() {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := handle(w, r); err != nil {
-				problemOf(err).ServeHTTP(w, r)
+				ProblemOf(err).ServeHTTP(w, r)
 			}
 		})
 	}
@@ -49,6 +49,7 @@ func (s *server) routes() map[string]handler {
 		"GET /api/orders/{id}/fulfilment": reader(s.fulfilment),
 		"GET /api/users/{id}/points":      reader(s.points),
 		"GET /api/users/{id}/messages":    reader(s.messages),
+		"GET /api/ledger":                 reader(s.ledger),
 		"GET /api/stock/{sku}":            reader(s.stock),
 		"PUT /api/stock/{sku}":            s.setStock,
 	}
@@ -60,8 +61,8 @@ func (s *server) routes() map[string]handler {
 	return routes
 }
 
-// problemOf is the one place that turns an error into a status.
-func problemOf(err error) *web.Problem {
+// ProblemOf is the one place that turns an error into a status.
+func ProblemOf(err error) *web.Problem {
 	if problem, ok := errors.AsType[*web.Problem](err); ok {
 		return problem
 	}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -29,7 +30,7 @@ func ClientOf(settings config.Server) Client {
 	return Client{URL: "http://" + net.JoinHostPort(host, port), Token: settings.Token}
 }
 
-var httpClient = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256}}
+var httpClient = &http.Client{Timeout: time.Minute, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256}}
 
 // Call makes a request and returns the reply and its status. A refusal is a
 // *web.Problem.
@@ -53,4 +54,19 @@ func Call[T any](ctx context.Context, c Client, method, path string, body []byte
 	problem := web.NewProblem(response.StatusCode, fmt.Sprintf("%s answered %s", c.URL, response.Status))
 	_ = json.UnmarshalRead(response.Body, problem) // a proxy may answer in its own way
 	return reply, response.StatusCode, problem
+}
+
+// Submit posts JSON Lines to /api/commands. Unless it returns an error, every
+// command has a definite answer.
+func (c Client) Submit(ctx context.Context, query string, lines []byte) ([]Result, error) {
+	reply, _, err := Call[Results](ctx, c, http.MethodPost, "/api/commands?"+query, lines)
+	if want := bytes.Count(lines, []byte("\n")); err == nil && len(reply.Results) != want {
+		err = fmt.Errorf("%s answered %d of %d commands", c.URL, len(reply.Results), want)
+	}
+	for _, result := range reply.Results {
+		if result.Code == http.StatusServiceUnavailable {
+			return nil, web.NewProblem(result.Code, result.Detail)
+		}
+	}
+	return reply.Results, err
 }

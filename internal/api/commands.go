@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strconv"
 
 	"orderflow/internal/event"
 	"orderflow/internal/naming"
@@ -56,7 +57,7 @@ type Results struct {
 }
 
 func failure(err error) Result {
-	problem := problemOf(err)
+	problem := ProblemOf(err)
 	return Result{Code: problem.Status, Title: problem.Title, Detail: problem.Detail}
 }
 
@@ -122,13 +123,20 @@ func (s *server) commands(w http.ResponseWriter, r *http.Request) error {
 
 // submit carries out the commands, and waits as long as the request asks.
 func (s *server) submit(r *http.Request, commands []order.Command) ([]Result, error) {
-	goal, err := parseWait(r.URL.Query())
+	query := r.URL.Query()
+	goal, err := parseWait(query)
 	if err != nil {
 		return nil, err
 	}
+	from := outbox.Origin{TraceParent: traceParent(r)}
+	if query.Has("backfill") {
+		if from.Backfill, err = strconv.ParseBool(query.Get("backfill")); err != nil {
+			return nil, &event.FieldError{Field: "backfill", Problem: "must be true or false"}
+		}
+	}
 	results := make([]Result, len(commands))
 	receipts := make([]*Receipt, 0, len(commands))
-	for i, outcome := range s.orders.Submit(commands, traceParent(r)) {
+	for i, outcome := range s.orders.Submit(commands, from) {
 		if outcome.Err != nil {
 			results[i] = failure(outcome.Err)
 			continue
@@ -141,7 +149,7 @@ func (s *server) submit(r *http.Request, commands []order.Command) ([]Result, er
 }
 
 func (s *server) receipt(outcome outbox.Result) *Receipt {
-	e, topic := outcome.Event, s.db.Layout.Topic()
+	e, topic := outcome.Event, s.db.Layout().Topic()
 	return &Receipt{
 		OrderID: e.Data.OrderID, Status: outcome.Status, Sequence: e.Seq, Duplicate: outcome.Duplicate, Downstream: Accepted,
 		Topic: topic, Tag: e.Type, Key: e.Data.OrderID, EventID: e.ID, Destination: naming.Destination(topic, string(e.Type)),

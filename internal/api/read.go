@@ -9,6 +9,7 @@ import (
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
 	"orderflow/internal/order"
+	"orderflow/internal/service/finance"
 	"orderflow/internal/service/notification"
 	"orderflow/internal/service/points"
 	"orderflow/internal/service/warehouse"
@@ -90,4 +91,8 @@ func (s *server) messages(r *http.Request) (inbox.Page, error) {
 		return inbox.Page{}, &event.FieldError{Field: "limit", Problem: fmt.Sprintf("must be from 1 to %d", maxPageSize)}
 	}
 	return inbox.NewStore(s.db, notification.Name).Messages(r.Context(), r.PathValue("id"), query.Get("cursor"), limit)
+}
+
+func (s *server) ledger(r *http.Request) (finance.Ledger, error) {
+	return finance.ReadLedger(r.Context(), inbox.NewStore(s.db, finance.Name))
 }

@@ -9,7 +9,6 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
-	"orderflow/internal/naming"
 	"orderflow/internal/outbox"
 	"orderflow/internal/pace"
 )
@@ -101,7 +100,7 @@ func (s *server) look(ctx context.Context, watch *outbox.Watch, goal Stage, rece
 }
 
 func (s *server) collectDeliveries(ctx context.Context, service *inbox.Store, receipts []*Receipt) error {
-	group := naming.ConsumerGroup(s.db.Env, service.Service)
+	group := s.db.Layout().Group(s.db.Env, service.Service, s.db.Layout().Topic())
 	lacking := slices.DeleteFunc(slices.Clone(receipts), func(r *Receipt) bool {
 		return slices.ContainsFunc(r.Deliveries, func(d Delivery) bool { return d.ConsumerGroup == group })
 	})

@@ -20,7 +20,7 @@ func awaitDB(ctx context.Context, conn *store.Conn, cfg *config.Config, health *
 	var db *store.DB
 	err := pace.Retry(ctx, func() (err error) {
 		if db, err = conn.Open(ctx); err == nil {
-			err = db.Layout.Fits(cfg)
+			err = db.Layout().Fits(cfg)
 		}
 		if errors.Is(err, store.ErrUnfit) {
 			return pace.Final(err)
@@ -31,7 +31,10 @@ func awaitDB(ctx context.Context, conn *store.Conn, cfg *config.Config, health *
 	return db, err
 }
 
-const reportInterval = 2 * time.Second
+const (
+	reportInterval = 2 * time.Second
+	layoutInterval = time.Second
+)
 
 // reportHealth keeps Redis told of what this process waits for, so that
 // operators see it in one place.

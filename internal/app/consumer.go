@@ -22,13 +22,16 @@ import (
 
 // RunConsumer runs one replica of the named service until ctx ends.
 func RunConsumer(ctx context.Context, cfg *config.Config, name string, rules service.Service) error {
+	if !cfg.Services[name].Enabled {
+		return fmt.Errorf("the settings have no enabled service %s", name)
+	}
 	hook := cfg.Services[name].Webhook
 	outside, err := caller("services."+name+".webhook", hook)
 	if err != nil {
 		return err
 	}
 	options := inbox.Options{
-		Rules: rules, Caller: outside, Webhook: hook, Consumer: cfg.Consumer,
+		Rules: rules, Caller: outside, Webhook: hook, Consumer: cfg.Consumer, IgnoreTypes: cfg.Services[name].IgnoreTypes,
 		Replica: naming.Instance(), Health: telemetry.NewHealth(),
 	}
 	conn, err := store.Dial(cfg.Redis, cfg.Env)
@@ -61,14 +64,33 @@ func consume(ctx context.Context, conn *store.Conn, cfg *config.Config, name str
 	if options.Since, err = awaitService(ctx, db, name, options.Health); err != nil {
 		return err
 	}
-	in := inbox.New(inbox.NewStore(db, name), options)
-	listener := &mq.Listener{
-		Settings: cfg.RocketMQ, Group: naming.ConsumerGroup(cfg.Env, name), Instance: options.Replica,
-		Queues: db.Layout.Queues, Receive: in.Receive, Roster: db.Roster(name), Health: options.Health,
-	}
+	in := inbox.New(inbox.NewStore(db, name).Reading(cfg.PlainForm), options)
 	parts, ctx := errgroup.WithContext(ctx)
+	listening := map[string]bool{}
+	listen := func(topic string) {
+		group, instance, roster := db.Layout().Group(cfg.Env, name, topic), options.Replica, db.Roster(name, topic)
+		if len(listening) > 0 { // clients with one name would share a connection
+			instance += fmt.Sprint("-", len(listening))
+		}
+		listener := &mq.Listener{
+			Settings: cfg.RocketMQ, Topic: topic, Group: group, Instance: instance, Receive: in.Receive, Roster: roster, Health: options.Health,
+		}
+		listening[topic] = true
+		parts.Go(func() error { return listener.Run(ctx) })
+	}
+	parts.Go(func() error {
+		// A topic that the layout has left is read on until the next start.
+		pace.Every(ctx, layoutInterval, func() {
+			_ = db.Refresh(ctx) // the inbox reports a missing Redis
+			for _, topic := range db.Layout().Topics(cfg.RocketMQ.ExtraTopics) {
+				if !listening[topic] {
+					listen(topic)
+				}
+			}
+		})
+		return nil
+	})
 	parts.Go(func() error { in.Run(ctx); return nil })
-	parts.Go(func() error { return listener.Run(ctx) })
 	parts.Go(func() error {
 		reportHealth(ctx, db, store.Process{Instance: options.Replica, Service: name}, options.Health)
 		return nil

@@ -11,6 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"orderflow/contract"
 	"orderflow/internal/api"
 	"orderflow/internal/config"
 	"orderflow/internal/inbox"
@@ -27,6 +30,7 @@ import (
 const (
 	measureInterval     = 500 * time.Millisecond
 	brokerCheckInterval = time.Second
+	closeInterval       = time.Second
 	alertTimeout        = 10 * time.Second
 )
 
@@ -65,6 +69,9 @@ func RunProducer(ctx context.Context, cfg *config.Config) error {
 	p.health.Starting("Redis")
 	p.health.Starting("RocketMQ")
 	p.health.Routes(mux)
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		web.JSON(w, http.StatusOK, jsontext.Value(contract.OpenAPI))
+	})
 	mux.Handle("/api/", web.Guard("http", cfg.HTTP, http.HandlerFunc(p.serveAPI)))
 	web.AnswerUnknown(mux)
 
@@ -97,7 +104,7 @@ func (p *producer) run(ctx context.Context, conn *store.Conn) error {
 
 	orders := outbox.NewOrders(db, p.cfg.Outbox.Limit)
 	measure := func() { p.health.Report("Redis", p.measure(ctx, orders)) }
-	checkBroker := func() { p.health.Report("RocketMQ", admin.Check(ctx, db.Layout.Queues)) }
+	checkBroker := func() { p.health.Report("RocketMQ", admin.Check(ctx, db.Layout().Active())) }
 	measure()
 	p.api.Store(new(api.New(db, orders, p.cfg.EnabledServices())))
 
@@ -106,7 +113,10 @@ func (p *producer) run(ctx context.Context, conn *store.Conn) error {
 	loops.Go(func() { pace.Every(ctx, brokerCheckInterval, checkBroker) })
 	loops.Go(func() { (&outbox.Relay{DB: db, Sender: sender, Instance: p.instance, Health: p.health}).Run(ctx) })
 	loops.Go(func() { reportHealth(ctx, db, store.Process{Instance: p.instance}, p.health) })
+	loops.Go(func() { p.duty(ctx, db, "close", closeInterval, orders.CloseOverdue) })
 	deployment := ops.New(p.cfg, db, admin, p.cfg.EnabledServices())
+	loops.Go(func() { pace.Every(ctx, layoutInterval, func() { _ = db.Refresh(ctx) }) }) // measure reports a missing Redis
+	loops.Go(func() { p.duty(ctx, db, "brokers", 2*brokerCheckInterval, deployment.NewBrokerWatch().Pass) })
 	loops.Go(func() { p.duty(ctx, db, "sweep", p.cfg.Outbox.SweepInterval, deployment.NewSweep().Pass) })
 	loops.Go(func() { p.duty(ctx, db, "alerts", p.cfg.Alerts.Interval, deployment.NewAlerter(p.alertHook).Pass) })
 	loops.Wait()

@@ -2,10 +2,15 @@ package app
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
+	"golang.org/x/text/transform"
+
 	"orderflow/internal/config"
+	"orderflow/internal/order"
 	"orderflow/internal/service"
+	"orderflow/internal/service/finance"
 	"orderflow/internal/service/notification"
 	"orderflow/internal/service/points"
 	"orderflow/internal/service/warehouse"
@@ -16,15 +21,37 @@ func Service(cfg *config.Config, name string) (service.Service, error) {
 	if enabled := cfg.EnabledServices(); !slices.Contains(enabled, name) {
 		return nil, fmt.Errorf("%q is not one of the enabled services %v", name, enabled)
 	}
+	if cfg.Services[name].Custom {
+		return nil, fmt.Errorf("services.%s.custom is set, so it runs as a program of its own", name)
+	}
 	switch name {
 	case notification.Name:
-		texts, err := notification.LoadTexts()
-		return notification.New(texts), err
+		texts, err := loadTexts(cfg.Notification)
+		if err != nil {
+			return nil, fmt.Errorf("notification.templates: %w", err)
+		}
+		return notification.New(texts), nil
 	case points.Name:
-		return points.New(), nil
+		return points.New(cfg.Points.Price), nil
+	case finance.Name:
+		return finance.New(), nil
 	case warehouse.Name:
 		return warehouse.New(), nil
 	default:
 		return service.Forwarder(), nil
 	}
+}
+
+func loadTexts(settings config.Notification) (*notification.Texts, error) {
+	var own []byte
+	if settings.Templates != "" {
+		saved, err := os.ReadFile(settings.Templates)
+		if err == nil {
+			own, _, err = transform.Bytes(order.AsUTF8(), saved)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return notification.LoadTexts(settings.Language, own)
 }

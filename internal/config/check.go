@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"orderflow/internal/event"
 )
 
 // MaxQueues limits rocketmq.queues.
@@ -20,6 +22,8 @@ var (
 	namePattern  = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)
 	topicPattern = regexp.MustCompile(`^[%|a-zA-Z0-9_-]{1,127}$`)
 )
+
+const topicRule = "must be up to 127 letters, digits, hyphens and underscores"
 
 const nameRule = "must be up to 40 lower-case letters, digits and hyphens, starting with a letter"
 
@@ -64,8 +68,21 @@ func (c *Config) check() error {
 	for _, address := range c.RocketMQ.NameServers {
 		p.address("rocketmq.name_servers", address)
 	}
-	p.expect(topicPattern.MatchString(c.RocketMQ.Topic), "rocketmq.topic", "must be up to 127 letters, digits, hyphens and underscores")
+	p.expect(topicPattern.MatchString(c.RocketMQ.Topic), "rocketmq.topic", topicRule)
+	for _, topic := range c.RocketMQ.ExtraTopics {
+		p.expect(topicPattern.MatchString(topic), "rocketmq.extra_topics", topicRule)
+	}
+	p.expect(c.Ordering != Global || len(c.RocketMQ.ExtraTopics) == 0, "rocketmq.extra_topics", "cannot be used with ordering: global")
+	unit := c.PlainForm.AmountUnit
+	p.expect(unit == "minor" || unit == "major" || unit == "" && !c.PlainForm.Enabled,
+		"plain_form.amount_unit", "must say what the senders' amounts are: minor (19900) or major (199.00)")
+	p.expect(event.IsCurrency(c.PlainForm.Currency), "plain_form.currency", "must be a code in capitals, such as CNY")
+	for currency, price := range c.Points.MinorUnits {
+		p.expect(price >= 0, "points.minor_units."+currency, "must be 0, for no points, or more")
+	}
+	p.expect(c.Notification.Language == "en" || c.Notification.Language == "zh", "notification.language", "must be en or zh")
 	p.expect(c.RocketMQ.Queues >= 1 && c.RocketMQ.Queues <= MaxQueues, "rocketmq.queues", fmt.Sprintf("must be from 1 to %d", MaxQueues))
+	p.duration("rocketmq.failover_after", c.RocketMQ.FailoverAfter)
 	p.address("http.listen", c.HTTP.Listen)
 	p.expect(c.Outbox.Limit >= 1, "outbox.limit", "must be 1 or more")
 	p.address("consumer.listen", c.Consumer.Listen)
@@ -82,8 +99,8 @@ func (c *Config) check() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Services)) {
 		key, s := "services."+name, c.Services[name]
 		p.expect(namePattern.MatchString(name), key+": the name", nameRule)
-		p.expect(!s.Enabled || s.Webhook.URL != "" || slices.Contains(BuiltInServices, name),
-			key, fmt.Sprintf("is not one of %v, so it needs webhook.url", BuiltInServices))
+		p.expect(!s.Enabled || s.Custom || s.Webhook.URL != "" || slices.Contains(BuiltInServices, name),
+			key, fmt.Sprintf("is not one of %v, so it needs webhook.url, or custom: true", BuiltInServices))
 		p.webhook(key+".webhook", s.Webhook)
 	}
 	return errors.Join(p...)

@@ -5,23 +5,25 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
-
-	"orderflow/internal/naming"
 )
 
 // Config holds every setting. configs/orderflow.yaml explains each one.
 type Config struct {
-	Env      string
-	Ordering Ordering
-	RocketMQ RocketMQ
-	Redis    Redis
-	HTTP     Server
-	Outbox   Outbox
-	Consumer Consumer
-	Services map[string]Service
-	Alerts   Alerts
-	Log      Log
+	Env          string
+	Ordering     Ordering
+	RocketMQ     RocketMQ
+	Redis        Redis
+	HTTP         Server
+	Outbox       Outbox
+	Consumer     Consumer
+	Services     map[string]Service
+	PlainForm    PlainForm `mapstructure:"plain_form"`
+	Points       Points
+	Notification Notification
+	Alerts       Alerts
+	Log          Log
 }
 
 // Ordering says which events keep their order.
@@ -35,9 +37,11 @@ const (
 
 // RocketMQ locates the brokers and the topic.
 type RocketMQ struct {
-	NameServers []string `mapstructure:"name_servers"`
-	Topic       string
-	Queues      int
+	NameServers   []string `mapstructure:"name_servers"`
+	Topic         string
+	Queues        int
+	FailoverAfter time.Duration `mapstructure:"failover_after"`
+	ExtraTopics   []string      `mapstructure:"extra_topics"`
 }
 
 // Redis locates the store.
@@ -85,7 +89,37 @@ type Retry struct {
 // Service holds the settings of one service.
 type Service struct {
 	Enabled bool
-	Webhook Webhook
+	// Custom marks a service that is a program of the user's own.
+	Custom      bool
+	IgnoreTypes []string `mapstructure:"ignore_types"`
+	Webhook     Webhook
+}
+
+// PlainForm says whether and how other producers' flat messages are read.
+type PlainForm struct {
+	Enabled    bool
+	AmountUnit string `mapstructure:"amount_unit"`
+	Currency   string
+}
+
+// Points holds the rule by which points are earned.
+type Points struct {
+	// MinorUnits is keyed by currency, in lower case as Viper keeps it, and by "default".
+	MinorUnits map[string]int64 `mapstructure:"minor_units"`
+}
+
+// Price returns how many minor units of a currency earn one point.
+func (p Points) Price(currency string) int64 {
+	if price, listed := p.MinorUnits[strings.ToLower(currency)]; listed {
+		return price
+	}
+	return p.MinorUnits["default"]
+}
+
+// Notification chooses the texts that buyers get.
+type Notification struct {
+	Language  string
+	Templates string
 }
 
 // Webhook is an outside system that a service calls.
@@ -112,7 +146,7 @@ func (Secret) String() string { return "[secret]" }
 func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // BuiltInServices run unless they are switched off.
-var BuiltInServices = []string{"notification", "points", "warehouse"}
+var BuiltInServices = []string{"finance", "notification", "points", "warehouse"}
 
 // EnabledServices returns the names of the services that run, sorted.
 func (c *Config) EnabledServices() []string {
@@ -128,45 +162,3 @@ func (c *Config) Queues() int {
 	}
 	return c.RocketMQ.Queues
 }
-
-// defaults holds every key, as text, the way the environment would give it.
-var defaults = map[string]string{
-	"env":                          "dev",
-	"ordering":                     string(PerOrder),
-	"rocketmq.name_servers":        "127.0.0.1:9876",
-	"rocketmq.topic":               naming.DefaultTopic,
-	"rocketmq.queues":              "16",
-	"redis.url":                    "redis://127.0.0.1:6379",
-	"redis.accept_weak_durability": "false",
-	"http.listen":                  "127.0.0.1:18084",
-	"http.token":                   "",
-	"http.allow_no_token":          "false",
-	"http.hosts":                   "",
-	"outbox.limit":                 "1000000",
-	"consumer.listen":              "127.0.0.1:0",
-	"consumer.grace":               "15s",
-	"consumer.max_waiting":         "100000",
-	"consumer.retry.first":         "1s",
-	"consumer.retry.max":           "30s",
-	"consumer.retry.attempts":      "5",
-	"outbox.sweep_interval":        "10s",
-	"alerts.interval":              "5s",
-	"alerts.after":                 "1m",
-	"alerts.webhook.url":           "",
-	"alerts.webhook.secret":        "",
-	"log.level":                    "info",
-	"log.format":                   "text",
-}
-
-// serviceDefaults holds every key under services.NAME.
-var serviceDefaults = map[string]string{
-	"enabled":             "true",
-	"webhook.url":         "",
-	"webhook.secret":      "",
-	"webhook.timeout":     "10s",
-	"webhook.concurrency": "256",
-	"webhook.rate":        "0",
-}
-
-// Default returns a key's built-in value.
-func Default(key string) string { return defaults[key] }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -50,6 +51,9 @@ func Load(flags *pflag.FlagSet) (*Config, error) {
 			known["services."+name+"."+key] = value
 		}
 	}
+	for _, key := range pointsKeys(v) {
+		known[key] = ""
+	}
 	errs := unknownKeys(v, known)
 	for key, value := range known {
 		v.SetDefault(key, value)
@@ -79,12 +83,24 @@ func serviceNames(v *viper.Viper) []string {
 	for _, entry := range os.Environ() {
 		variable, value, _ := strings.Cut(entry, "=")
 		rest, isService := strings.CutPrefix(variable, EnvName("services."))
-		spelled, isURL := strings.CutSuffix(rest, "_WEBHOOK_URL")
-		if name := strings.ToLower(strings.ReplaceAll(spelled, "_", "-")); isService && isURL && value != "" {
-			names = append(names, name)
+		spelled := strings.TrimSuffix(strings.TrimSuffix(rest, "_WEBHOOK_URL"), "_CUSTOM")
+		if isService && spelled != rest && value != "" {
+			names = append(names, strings.ToLower(strings.ReplaceAll(spelled, "_", "-")))
 		}
 	}
 	return names
+}
+
+var pointsKey = regexp.MustCompile(`^(?i:(?:` + envPrefix + `)?points[._]minor_units[._]([a-z]{3}))(?:=.|$)`)
+
+// pointsKeys finds the currencies that have a price of their own.
+func pointsKeys(v *viper.Viper) (keys []string) {
+	for _, candidate := range append(v.AllKeys(), os.Environ()...) {
+		if match := pointsKey.FindStringSubmatch(candidate); match != nil {
+			keys = append(keys, "points.minor_units."+strings.ToLower(match[1]))
+		}
+	}
+	return keys
 }
 
 func unknownKeys(file *viper.Viper, known map[string]string) []error {

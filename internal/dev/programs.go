@@ -33,6 +33,9 @@ func (s *session) startPrograms(ctx context.Context) error {
 	producer.Ready = probe(s.client().URL)
 	s.programs = append(s.programs, producer)
 	for _, service := range s.Config.EnabledServices() {
+		if s.Config.Services[service].Custom {
+			continue
+		}
 		names := []string{service}
 		if service == notification.Name { // to show that replicas share the work
 			names = append(names, service+"-2")

@@ -10,8 +10,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Version is the newest dataversion that this build reads, and the one it writes.
+// Version is the dataversion that this build writes.
 const Version = 1
+
+// Readers holds, for each dataversion that this build knows, the function that
+// converts its data to today's form. Handlers never see another.
+var Readers = map[int]func(raw jsontext.Value, into *Data) error{
+	1: func(raw jsontext.Value, into *Data) error { return json.Unmarshal(raw, into) },
+}
 
 const (
 	specVersion  = "1.0"
@@ -29,9 +35,10 @@ type envelope[D Data | jsontext.Value] struct {
 	Type        Type   `json:"type"`
 	Subject     string `json:"subject"`
 	Time        Time   `json:"time"`
-	Seq         int    `json:"orderseq"`
+	Seq         int    `json:"orderseq,omitzero"`
 	Version     int    `json:"dataversion"`
 	TraceParent string `json:"traceparent,omitempty"`
+	Backfill    bool   `json:"backfill,omitzero"`
 	Data        D      `json:"data"`
 }
 
@@ -41,10 +48,13 @@ type Received struct {
 	Event
 
 	Version int
+	// Plain is set for an event in the plain form, whose data is incomplete
+	// until the order's state is known.
+	Plain *Plain
 }
 
 // Known reports whether this build can handle the event.
-func (r Received) Known() bool { return r.Type.Known() && r.Version <= Version }
+func (r Received) Known() bool { return r.Type.Known() && Readers[r.Version] != nil }
 
 // Encode returns the message that carries e in the environment env.
 func Encode(e Event, env string) (Message, error) {
@@ -58,6 +68,7 @@ func Encode(e Event, env string) (Message, error) {
 		Seq:         e.Seq,
 		Version:     Version,
 		TraceParent: e.TraceParent,
+		Backfill:    e.Backfill,
 		Data:        e.Data,
 	})
 	if err != nil {
@@ -66,39 +77,59 @@ func Encode(e Event, env string) (Message, error) {
 	return Message{ID: string(e.ID), Tag: string(e.Type), Key: e.Data.OrderID, Body: body}, nil
 }
 
-// Decode reads a message for the environment env. It ignores fields that it
-// does not know.
-func Decode(m Message, env string) (Received, error) {
+// Decoder reads messages for one environment.
+type Decoder struct {
+	Env string
+	// PlainForm is nil unless the plain form is read too.
+	PlainForm *PlainForm
+}
+
+// Decode reads a message. It ignores fields that it does not know.
+func (d Decoder) Decode(m Message) (Received, error) {
 	if len(m.Body) == 0 {
 		return Received{}, errors.New("the body is empty")
 	}
 	// The data stays raw at first, because a newer version may give it any shape.
 	var wire envelope[jsontext.Value]
 	err := json.Unmarshal(m.Body, &wire)
-	if from, ours := strings.CutPrefix(wire.Source, sourcePrefix); ours && from != env {
+	if from, ours := strings.CutPrefix(wire.Source, sourcePrefix); ours && from != d.Env {
 		return Received{}, ErrOtherEnv
+	}
+	if wire.SpecVersion == "" && isPlain(m.Body) {
+		if d.PlainForm == nil {
+			return Received{}, errors.New("this is not a CloudEvent; to read the plain form, set plain_form.enabled")
+		}
+		return d.PlainForm.decode(m)
 	}
 	if err != nil {
 		return Received{}, Explain(err)
 	}
-	if err := checkEnvelope(&wire, env); err != nil {
+	if err := checkEnvelope(&wire, d.Env); err != nil {
 		return Received{}, err
 	}
 	r := Received{
-		Event:   Event{ID: wire.ID, Type: wire.Type, Time: wire.Time, Seq: wire.Seq, TraceParent: wire.TraceParent},
+		Event:   Event{ID: wire.ID, Type: wire.Type, Time: wire.Time, Seq: wire.Seq, TraceParent: wire.TraceParent, Backfill: wire.Backfill},
 		Version: wire.Version,
 	}
 	r.Data.OrderID = wire.Subject
 	if !r.Known() {
 		return r, nil
 	}
-	if err := json.Unmarshal(wire.Data, &r.Data); err != nil {
+	r.Data.PayAmount = -1 // so that a missing one is out of range, and not a free order
+	if err := Readers[r.Version](wire.Data, &r.Data); err != nil {
 		return Received{}, fmt.Errorf("data: %w", Explain(err))
 	}
 	if err := checkData(r.Event, wire.Subject); err != nil {
 		return Received{}, fmt.Errorf("data: %w", err)
 	}
 	return r, nil
+}
+
+func isPlain(body []byte) bool {
+	var probe struct {
+		SpecVersion jsontext.Value `json:"specversion"`
+	}
+	return json.Unmarshal(body, &probe) == nil && probe.SpecVersion == nil
 }
 
 func checkEnvelope(wire *envelope[jsontext.Value], env string) error {

@@ -15,7 +15,7 @@ const paid = `{"specversion":"1.0","id":"evt_1","source":"/orderflow/dev","type"
 	`"data":{"orderId":"O10001","userId":"U10001","payAmount":19900,"currency":"CNY"}}`
 
 func decode(oldNew ...string) (event.Received, error) {
-	return event.Decode(event.Message{Body: []byte(strings.NewReplacer(oldNew...).Replace(paid))}, "dev")
+	return event.Decoder{Env: "dev"}.Decode(event.Message{Body: []byte(strings.NewReplacer(oldNew...).Replace(paid))})
 }
 
 func TestAnEventSurvivesTheWire(t *testing.T) {

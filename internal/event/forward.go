@@ -9,6 +9,35 @@ import (
 // phone number, and with the extra fields in its data. Fields that this build
 // does not know are kept, and the same input gives the same bytes.
 func ForWebhook(body []byte, extra map[string]string) ([]byte, error) {
+	return editData(body, func(data map[string]jsontext.Value) (err error) {
+		delete(data, "phone")
+		for name, text := range extra {
+			if data[name], err = json.Marshal(text); err != nil {
+				break
+			}
+		}
+		return err
+	})
+}
+
+// AsCloudEvent returns the body that a completed plain-form event would have had
+// in our own form. Fields that this build does not know are kept in its data.
+func (r Received) AsCloudEvent(env string) ([]byte, error) {
+	m, err := Encode(r.Event, env)
+	if err != nil {
+		return nil, err
+	}
+	return editData(m.Body, func(data map[string]jsontext.Value) error {
+		for name, value := range r.Plain.unknown {
+			if data[name] == nil {
+				data[name] = value
+			}
+		}
+		return nil
+	})
+}
+
+func editData(body []byte, edit func(data map[string]jsontext.Value) error) ([]byte, error) {
 	var wire struct {
 		Rest jsontext.Value            `json:",embed"`
 		Data map[string]jsontext.Value `json:"data"`
@@ -16,12 +45,8 @@ func ForWebhook(body []byte, extra map[string]string) ([]byte, error) {
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return nil, err
 	}
-	delete(wire.Data, "phone")
-	for name, text := range extra {
-		var err error
-		if wire.Data[name], err = json.Marshal(text); err != nil {
-			return nil, err
-		}
+	if err := edit(wire.Data); err != nil {
+		return nil, err
 	}
 	return json.Marshal(&wire, json.Deterministic(true))
 }

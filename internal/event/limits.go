@@ -36,7 +36,7 @@ func (d Data) CheckLimits() error {
 		CheckOrderID(d.OrderID),
 		checkOptionalID("userId", d.UserID),
 		checkRange("payAmount", d.PayAmount, 0, MaxAmount),
-		expect(d.Currency == "" || isCurrency(d.Currency), "currency", "must be a three-letter code such as CNY"),
+		expect(d.Currency == "" || IsCurrency(d.Currency), "currency", "must be a three-letter code such as CNY"),
 		checkItems(d.Items),
 		expect(d.Phone == "" || phonePattern.MatchString(d.Phone), "phone", "must be a phone number such as +8613800000000"),
 		checkOptionalID("paymentId", d.PaymentID),
@@ -109,7 +109,8 @@ func expect(ok bool, field, problem string) error {
 	return nil
 }
 
-func isCurrency(code string) bool {
+// IsCurrency reports whether code has the form of an ISO 4217 code.
+func IsCurrency(code string) bool {
 	return len(code) == 3 && !strings.ContainsFunc(code, func(r rune) bool { return r < 'A' || r > 'Z' })
 }
 

@@ -24,12 +24,14 @@ func Decimals(currency string) int {
 	}
 }
 
+func minorPerMajor(currency string) int64 { return int64(math.Pow10(Decimals(currency))) }
+
 // FormatAmount writes minor units as major ones: 19900 CNY is "199.00".
 func FormatAmount(minor int64, currency string) string {
 	decimals := Decimals(currency)
 	if decimals == 0 {
 		return strconv.FormatInt(minor, 10)
 	}
-	unit := int64(math.Pow10(decimals))
+	unit := minorPerMajor(currency)
 	return fmt.Sprintf("%d.%0*d", minor/unit, decimals, minor%unit)
 }

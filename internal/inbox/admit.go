@@ -3,9 +3,9 @@ package inbox
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"orderflow/internal/event"
+	"orderflow/internal/order"
 )
 
 // arrival is a message, and what could be read from it.
@@ -16,19 +16,26 @@ type arrival struct {
 }
 
 func (s *Store) arrive(m event.Message) arrival {
-	e, err := event.Decode(m, s.db.Env)
+	e, err := s.decoder.Decode(m)
 	return arrival{m, e, err}
 }
 
 // orderID falls back on the key, so that a dead letter lies with its order.
 func (a *arrival) orderID() string { return cmp.Or(a.event.Data.OrderID, a.message.Key) }
 
-func (s *Store) read(w *Waiting) (event.Received, error) {
-	if w.decoded != nil {
-		return *w.decoded, nil
+// read returns a waiting event, completed from the order's state if it is in the plain form.
+func (s *Store) read(w *Waiting, state *order.State) (e event.Received, err error) {
+	if w.decoded == nil {
+		a := s.arrive(w.Message)
+		if a.err != nil {
+			return a.event, a.err
+		}
+		w.decoded = &a.event
 	}
-	a := s.arrive(w.Message)
-	return a.event, a.err
+	if e = *w.decoded; e.Plain != nil && e.Known() {
+		e.Data, err = state.Complete(e)
+	}
+	return e, err
 }
 
 // admit puts a new event among those that wait, and disposes of anything else.
@@ -42,21 +49,53 @@ func (e edit) admit(a *arrival) *DeadLetter {
 		return e.bury(a.message, a.err)
 	}
 	in := &a.event
-	if err := e.conflict(in); err != nil {
+	switch seen, err := e.seen(in); {
+	case err != nil:
 		return e.bury(a.message, err)
-	}
-	if _, seen := e.Has(in.Seq); seen {
+	case seen:
 		e.count(statDuplicates, 1)
-		return nil
+	default:
+		e.Waiting = append(e.Waiting, Waiting{EventID: in.ID, Seq: in.Seq, Key: in.Key(), Message: a.message, decoded: in})
+		e.admitted++
 	}
-	place, _ := slices.BinarySearchFunc(e.Waiting, in.Seq, func(w Waiting, seq int) int { return w.Seq - seq })
-	e.Waiting = slices.Insert(e.Waiting, place, Waiting{EventID: in.ID, Seq: in.Seq, Message: a.message, decoded: in})
 	return nil
 }
 
-func (r *Record) conflict(in *event.Received) error {
-	if id, _ := r.Has(in.Seq); id != "" && id != in.ID {
-		return errors.New("another event of this order has the same sequence number")
+// seen reports whether the event is a duplicate. It is an error if it clashes
+// with another one and may not be.
+func (r *Record) seen(in *event.Received) (bool, error) {
+	if in.Plain == nil {
+		id, has := r.Has(in.Seq)
+		if id != "" && id != in.ID {
+			return false, errors.New("another event of this order has the same sequence number")
+		}
+		return has, nil
 	}
-	return nil
+	// Some senders give all of an order's events one id, so an id counts only
+	// together with the step that it names.
+	key, sameKey := in.Key(), false
+	for id, other := range r.events {
+		if other == key && id == in.ID {
+			return true, nil
+		}
+		sameKey = sameKey || other == key && in.Known()
+	}
+	if sameKey && in.Plain.Ambiguous {
+		return false, errors.New("it looks like an earlier message, and has no eventId, packageId or refundId to tell whether it is a duplicate")
+	}
+	return sameKey, nil
+}
+
+// events yields the id and key of each event that has reached the service.
+func (r *Record) events(yield func(event.ID, event.Key) bool) {
+	for _, receipt := range r.Receipts {
+		if !yield(receipt.EventID, receipt.Key) {
+			return
+		}
+	}
+	for _, w := range r.Waiting {
+		if !yield(w.EventID, w.Key) {
+			return
+		}
+	}
 }

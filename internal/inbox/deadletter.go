@@ -63,7 +63,7 @@ func (s *Store) Revive(ctx context.Context, letter Buried, by store.Operator) (s
 		return a.err, nil
 	}
 	err = s.update([]string{a.orderID()}, func(_ int, e edit) {
-		if stillDead = e.conflict(&a.event); stillDead == nil {
+		if _, stillDead = e.seen(&a.event); stillDead == nil {
 			e.admit(&a)
 			e.wake()
 		}

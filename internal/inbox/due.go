@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	dueInterval   = 250 * time.Millisecond
-	duePerShard   = 64
-	watchInterval = 500 * time.Millisecond
+	dueInterval     = 250 * time.Millisecond
+	duePerShard     = 64
+	unknownInterval = 15 * time.Second
+	watchInterval   = 500 * time.Millisecond
 )
 
 // HealthName is the name under which a replica reports that it has paused.
@@ -33,8 +34,6 @@ func (in *Inbox) resumeDue(ctx context.Context) error {
 		err = in.takeUp(ctx, overdue, orderIDs, func(_ int, t *turn) {
 			if t.Hold.Due != 0 && t.Hold.Due <= t.tx.Now {
 				t.advance()
-			} else if t.Hold.Due == 0 {
-				t.tx.Unindex(t.keys.Due(), t.orderID)
 			}
 		})
 		if err != nil || len(orderIDs) < duePerShard {
@@ -65,17 +64,47 @@ func (in *Inbox) due(ctx context.Context) ([]string, error) {
 	return orderIDs, err
 }
 
+// resumeUnknown takes up the orders that an older build, or one with other
+// settings, has left waiting.
+func (in *Inbox) resumeUnknown(ctx context.Context) error {
+	for page, err := range in.Held(ctx, Unknown) {
+		var orderIDs []string
+		for _, held := range page {
+			if a := in.arrive(held.Record.Waiting[0].Message); a.event.Known() || in.ignores(a.event.Type) {
+				orderIDs = append(orderIDs, held.OrderID)
+			}
+		}
+		if err == nil {
+			err = in.takeUp(ctx, overdue, orderIDs, func(_ int, t *turn) {
+				if t.Hold.Reason == Unknown {
+					t.Hold.become(Woken, t.tx.Now)
+					t.advance()
+				}
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // watch learns what the service's other replicas have done.
 func (in *Inbox) watch(ctx context.Context) error {
 	stats, err := in.Stats(ctx)
 	if err != nil {
 		return fmt.Errorf("reach Redis: %w", err)
 	}
-	replicas, _, err := in.db.Roster(in.Service).Replicas(ctx)
+	replicas, _, err := in.db.Roster(in.Service, in.db.Layout().Topic()).Replicas(ctx)
 	if err != nil {
 		return fmt.Errorf("reach Redis: %w", err)
 	}
 	in.gate.learnOfSuccess(stats.lastSuccess)
+	if in.gate.pause() != nil {
+		if retrying, err := in.Tally(ctx, Retrying); err == nil && retrying.Orders == 0 {
+			in.gate.forgetFailures() // an operator has dealt with them, and nothing is left to probe with
+		}
+	}
 	in.gate.setFull(stats.Waiting+stats.DeadLetters >= in.Consumer.MaxWaiting)
 	in.shareLimits(max(1, len(replicas)))
 	in.Health.Report(HealthName, in.gate.pause())
@@ -84,15 +113,14 @@ func (in *Inbox) watch(ctx context.Context) error {
 
 // shareLimits takes this replica's part of the webhook's limits.
 func (in *Inbox) shareLimits(replicas int) {
-	if in.Caller == nil {
-		in.gate.resize(math.MaxInt)
-		return
+	places, line := math.MaxInt, math.MaxInt
+	if in.Caller != nil {
+		places = max(1, in.Webhook.Concurrency/replicas)
 	}
-	places := in.Webhook.Concurrency / replicas
-	if perSecond := in.Webhook.Rate / float64(replicas); perSecond > 0 {
+	if perSecond := in.Webhook.Rate / float64(replicas); perSecond > 0 && in.Caller != nil {
 		in.limiter.SetLimit(rate.Limit(perSecond))
-		// More workers than this would queue for the limit until their leases ran out.
-		places = min(places, int(perSecond*leaseSlack.Seconds()/2))
+		// What cannot start within a second or two is better left on the broker.
+		line = 1 + int(min(2*perSecond, math.MaxInt32))
 	}
-	in.gate.resize(max(1, places))
+	in.gate.resize(places, line)
 }

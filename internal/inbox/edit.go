@@ -30,11 +30,13 @@ func (s *Store) update(orderIDs []string, change func(i int, e edit)) []error {
 
 // outline differs whenever a record has changed.
 type outline struct {
-	hold              Hold
-	receipts, waiting int
+	hold                        Hold
+	receipts, waiting, admitted int
 }
 
-func (r *Record) outline() outline { return outline{r.Hold, len(r.Receipts), len(r.Waiting)} }
+func (r *Record) outline() outline {
+	return outline{r.Hold, len(r.Receipts), len(r.Waiting), r.admitted}
+}
 
 func (e edit) reindex(before, after outline) {
 	was, is := before.hold, after.hold

@@ -19,7 +19,7 @@ func (t *turn) fail(err error) {
 		failure = &service.Failure{Kind: service.Uncertain}
 	}
 	h, now := &t.Hold, t.tx.Now
-	singledOut := h.Failures > 0 && t.gate.succeededAfter(h.FailedAt)
+	singledOut := h.Failures > 0 && t.gate.worksSince(h.FailedAt)
 	// An order that fails while others succeed is no sign of an outage.
 	outage := !singledOut && t.gate.failed(t.orderID, now, err)
 

@@ -31,10 +31,10 @@ type feedEntry struct {
 	Text    string
 }
 
-func (e edit) post(from event.Event, messages []service.Message) {
+func (e edit) post(from event.Event, at event.Time, messages []service.Message) {
 	for i, m := range messages {
 		entry := store.Encode(&feedEntry{EventID: from.ID, Type: from.Type, Text: m.Text})
-		member := fmt.Sprintf("%s\x00%012x\x00%s\x00%03x%x\x00%s", m.UserID, int64(from.Time), e.orderID, len(e.Receipts), i, entry)
+		member := fmt.Sprintf("%s\x00%012x\x00%s\x00%03x%x\x00%s", m.UserID, int64(at), e.orderID, len(e.Receipts), i, entry)
 		e.tx.Index(e.keys.Feed(), member, 0)
 	}
 }

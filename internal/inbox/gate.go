@@ -36,6 +36,8 @@ type gate struct {
 	mu           sync.Mutex
 	changed      *sync.Cond
 	places, used int
+	// line limits those of the used places whose first call has not started.
+	line, lined  int
 	closed, full bool
 
 	lastSuccess event.Time
@@ -58,11 +60,13 @@ func (g *gate) change(apply func()) {
 	g.changed.Broadcast()
 }
 
-func (g *gate) wake()             { g.change(func() {}) }
-func (g *gate) leave(n int)       { g.change(func() { g.used -= n }) }
-func (g *gate) resize(places int) { g.change(func() { g.places = places }) }
-func (g *gate) setFull(full bool) { g.change(func() { g.full = full }) }
-func (g *gate) close()            { g.change(func() { g.closed = true }) }
+func (g *gate) wake()                   { g.change(func() {}) }
+func (g *gate) leave(n int)             { g.change(func() { g.used -= n }) }
+func (g *gate) leaveLine(n int)         { g.change(func() { g.lined -= n }) }
+func (g *gate) forgetFailures()         { g.change(func() { clear(g.failures) }) }
+func (g *gate) resize(places, line int) { g.change(func() { g.places, g.line = places, line }) }
+func (g *gate) setFull(full bool)       { g.change(func() { g.full = full }) }
+func (g *gate) close()                  { g.change(func() { g.closed = true }) }
 
 // probeAgain returns a probe that tested nothing, such as a duplicate.
 func (g *gate) probeAgain(from source) { g.change(func() { g.nextProbe[from] = time.Time{} }) }
@@ -73,7 +77,7 @@ func (g *gate) enter(ctx context.Context, from source, want int) (int, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for ; !g.closed && ctx.Err() == nil; g.changed.Wait() {
-		n := min(want, g.places-g.used)
+		n := min(want, g.places-g.used, g.line-g.lined)
 		if n <= 0 || g.full && from == fresh {
 			continue
 		}
@@ -84,16 +88,17 @@ func (g *gate) enter(ctx context.Context, from source, want int) (int, error) {
 			n, g.nextProbe[from] = 1, time.Now().Add(g.probeInterval)
 			time.AfterFunc(g.probeInterval, g.wake)
 		}
-		g.used += n
+		g.used, g.lined = g.used+n, g.lined+n
 		return n, nil
 	}
 	return 0, context.Canceled
 }
 
-func (g *gate) awaitIdle() {
+func (g *gate) awaitIdle(ctx context.Context) {
+	defer context.AfterFunc(ctx, g.wake)()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for g.used > 0 {
+	for g.used > 0 && ctx.Err() == nil {
 		g.changed.Wait()
 	}
 }
@@ -131,10 +136,11 @@ func (g *gate) learnOfSuccess(at event.Time) {
 	})
 }
 
-func (g *gate) succeededAfter(at event.Time) bool {
+// worksSince reports whether there has been a success after a time, and no outage since.
+func (g *gate) worksSince(at event.Time) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.lastSuccess > at
+	return g.lastSuccess > at && !g.inOutage()
 }
 
 // pause says why the service takes no fresh events, or returns nil.

@@ -99,15 +99,19 @@ func (s *Store) Retry(orders []Held, by store.Operator) (done []bool, err error)
 // Skip moves each order past the event that holds it, with no effects.
 func (s *Store) Skip(orders []Held, by store.Operator) (done []bool, err error) {
 	return s.operate(orders, by.Did(ActionSkip), func(e edit, action *store.Action) bool {
-		first := &e.Waiting[0]
+		first := new(e.Waiting[0])
 		if first.Seq > e.Cursor+1 { // what holds the order is the event that it lacks
 			e.Cursor++
 			e.Receipts = append(e.Receipts, Receipt{Seq: e.Cursor, Time: e.tx.Now, Replica: by.Name, Outcome: Skipped})
 			e.Hold, action.Subject = Hold{}, "a missing event"
 		} else {
-			skipped, _ := s.read(first) // one that cannot be read has nothing else to tell
+			skipped, _ := s.read(first, &e.Order) // what cannot be read or is not allowed can be skipped too
 			skipped.ID, skipped.Seq, action.Body = first.EventID, first.Seq, first.Message.Body
+			before, allowed := e.Order, e.Hold.Reason != Early
 			e.finish(skipped.Event, Skipped, by.Name, e.tx.Now)
+			if e.Receipts[len(e.Receipts)-1].Key = first.Key; !allowed {
+				e.Order = before
+			}
 		}
 		e.count(statHandled, 1)
 		e.wake()
@@ -140,7 +144,7 @@ func (s *Store) operate(orders []Held, action store.Action, act func(edit, *stor
 
 // wake has a replica look at the order's waiting events, unless something else holds them.
 func (e edit) wake() {
-	if len(e.Waiting) > 0 && (e.Hold.Reason == "" || e.Hold.Reason == Early) {
-		e.Hold = Hold{Reason: Calling, Since: e.tx.Now, Due: e.tx.Now}
+	if len(e.Waiting) > 0 && !e.Hold.concernsFirst() {
+		e.Hold = Hold{Reason: Woken, Since: e.tx.Now, Due: e.tx.Now}
 	}
 }

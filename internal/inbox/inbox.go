@@ -26,10 +26,11 @@ type Caller interface {
 type Options struct {
 	Rules service.Service
 	// Caller is nil for a service without a webhook.
-	Caller   Caller
-	Webhook  config.Webhook
-	Consumer config.Consumer
-	Replica  string
+	Caller      Caller
+	Webhook     config.Webhook
+	Consumer    config.Consumer
+	IgnoreTypes []string
+	Replica     string
 	// Since is when the service was set up. Earlier events send nothing.
 	Since  event.Time
 	Health *telemetry.Health
@@ -69,12 +70,13 @@ func (in *Inbox) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { pace.Every(ctx, watchInterval, func() { in.Health.Report("Redis", in.watch(ctx)) }) })
 	loops.Go(func() { pace.Every(ctx, dueInterval, func() { in.Health.Report("inbox/due", in.resumeDue(ctx)) }) })
+	loops.Go(func() { pace.Every(ctx, unknownInterval, func() { _ = in.resumeUnknown(ctx) }) }) // watch reports Redis
 	<-in.stopping.Done()
 
 	graceOver := time.AfterFunc(in.Consumer.Grace, in.abort)
 	defer graceOver.Stop()
 	loops.Wait()
-	in.gate.awaitIdle()
+	in.gate.awaitIdle(context.WithoutCancel(ctx))
 	in.abort()
 }
 
@@ -88,11 +90,19 @@ func (in *Inbox) Receive(ctx context.Context, messages []event.Message) error {
 		arrivals[i] = in.arrive(m)
 		orderIDs[i] = arrivals[i].orderID()
 	}
-	return in.takeUp(ctx, fresh, orderIDs, func(i int, t *turn) {
-		if t.buried = t.admit(&arrivals[i]); t.Hold.Reason == "" || t.Hold.Reason == Early {
+	play := func(i int, t *turn) {
+		a := &arrivals[i]
+		if a.err != nil && in.ignores(event.TypeOfTag(a.message.Tag)) {
+			return
+		}
+		if t.buried = t.admit(a); !t.Hold.concernsFirst() {
 			t.advance()
 		}
-	})
+	}
+	if in.db.Layout().Ordering == config.Global {
+		return in.takeUpInLine(ctx, orderIDs, play)
+	}
+	return in.takeUp(ctx, fresh, orderIDs, play)
 }
 
 // takeUp gives each order a turn, as fast as the gate allows, and starts a
@@ -121,6 +131,7 @@ func (in *Inbox) takeUp(ctx context.Context, from source, orderIDs []string, pla
 		if !tested {
 			in.gate.probeAgain(from)
 		}
+		in.gate.leaveLine(n - workers)
 		in.gate.leave(n - workers)
 		if err := cmp.Or(errs...); err != nil {
 			return fmt.Errorf("write to Redis: %w", err)

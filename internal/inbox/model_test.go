@@ -86,8 +86,8 @@ func orderID(n int) string { return fmt.Sprint("O", n) }
 
 func message(order, seq int) event.Message {
 	m, _ := event.Encode(event.Event{
-		ID: event.ID(fmt.Sprint("e", order, "-", seq)), Type: event.OrderPaid, Time: 1, Seq: seq,
-		Data: event.Data{OrderID: orderID(order), UserID: "U", Currency: "CNY"},
+		ID: event.ID(fmt.Sprint("e", order, "-", seq)), Type: event.OrderShipped, Time: 1, Seq: seq,
+		Data: event.Data{OrderID: orderID(order), UserID: "U", Currency: "CNY", PackageID: fmt.Sprint(seq)},
 	}, storetest.Env)
 	return m
 }
@@ -106,7 +106,7 @@ func (w *world) round(t *rapid.T) {
 	var errs [2]error
 	var receivers sync.WaitGroup
 	for i, r := range w.replicas {
-		receivers.Go(func() { errs[i] = r.Receive(t.Context(), batches[i]); r.gate.awaitIdle() })
+		receivers.Go(func() { errs[i] = r.Receive(t.Context(), batches[i]); r.gate.awaitIdle(t.Context()) })
 	}
 	receivers.Wait()
 
@@ -121,7 +121,7 @@ func (w *world) round(t *rapid.T) {
 			require.NoError(t, r.Receive(t.Context(), batches[i]))
 		}
 		require.NoError(t, r.resumeDue(t.Context()))
-		r.gate.awaitIdle()
+		r.gate.awaitIdle(t.Context())
 	}
 }
 

@@ -22,9 +22,12 @@ type Record struct {
 	// State is the handler's own.
 	State    cbor.RawMessage `cbor:"3,keyasint,omitzero"`
 	Receipts []Receipt       `cbor:"4,keyasint,omitempty"`
-	// Waiting is in sequence. Hold says why its first event is not done yet.
+	// Hold says why the first of the Waiting events is not done yet.
 	Waiting []Waiting `cbor:"5,keyasint,omitempty"`
 	Hold    Hold      `cbor:"6,keyasint,omitzero"`
+
+	// admitted counts the events added since the record was read.
+	admitted int
 }
 
 // Receipt records that an event is over with.
@@ -52,10 +55,14 @@ const (
 	CaughtUp
 	// Skipped means that an operator moved the order past it.
 	Skipped
+	// Ignored means that the service's settings pass over its type.
+	Ignored
+	// Repeated means that the same step had already come in the plain form.
+	Repeated
 )
 
 func (o Outcome) String() string {
-	return [...]string{"applied", "called", "caught-up", "skipped"}[o]
+	return [...]string{"applied", "called", "caught-up", "skipped", "ignored", "repeated"}[o]
 }
 
 // Waiting is an event that has left the broker and is not over with.
@@ -63,6 +70,7 @@ type Waiting struct {
 	EventID event.ID      `cbor:"1,keyasint"`
 	Seq     int           `cbor:"2,keyasint,omitempty"`
 	Message event.Message `cbor:"3,keyasint"`
+	Key     event.Key     `cbor:"4,keyasint"`
 
 	// decoded saves reading the message again before the record is stored.
 	decoded *event.Received
@@ -72,9 +80,10 @@ type Waiting struct {
 type Reason string
 
 const (
-	// Calling means that an outside call is under way, or that a replica is
-	// about to take the order up.
+	// Calling means that an outside call is under way or about to be.
 	Calling Reason = "calling"
+	// Woken means that an operator has moved the order on, and a replica is to look at it.
+	Woken Reason = "woken"
 	// Retrying means that an attempt has failed and another will follow.
 	Retrying Reason = "retrying"
 	// Parked means that the order waits for an operator.
@@ -146,6 +155,8 @@ func (r *Record) finish(e event.Event, outcome Outcome, by string, now event.Tim
 		EventID: e.ID, Seq: e.Seq, Key: e.Key(), Time: now, Replica: by,
 		Position: r.Waiting[0].Message.Position, Failures: r.Hold.Failures, Outcome: outcome,
 	})
-	r.Order.Apply(e)
+	if outcome != Repeated {
+		r.Order.Apply(e)
+	}
 	r.Cursor, r.Waiting, r.Hold = max(r.Cursor, e.Seq), r.Waiting[1:], Hold{}
 }

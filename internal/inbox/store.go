@@ -3,9 +3,12 @@ package inbox
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
+	"orderflow/internal/config"
+	"orderflow/internal/event"
 	"orderflow/internal/service"
 	"orderflow/internal/store"
 )
@@ -14,20 +17,29 @@ import (
 type Store struct {
 	Service string
 
-	db     *store.DB
-	shards []store.InboxKeys
-	table  *store.Table[Record]
+	db      *store.DB
+	shards  []store.InboxKeys
+	decoder event.Decoder
+	table   *store.Table[Record]
 }
 
 // NewStore returns the data of the named service.
 func NewStore(db *store.DB, name string) *Store {
-	s := &Store{Service: name, db: db}
+	s := &Store{Service: name, db: db, decoder: event.Decoder{Env: db.Env}}
 	for _, shard := range db.Shards {
 		s.shards = append(s.shards, shard.Inbox(name))
 	}
 	s.table = store.NewTable[Record](db, func(shard store.Shard, id string) string {
 		return s.shards[shard.Index].Order(id)
 	}, store.EvenWhenFull)
+	return s
+}
+
+// Reading sets how the service reads the plain form, and returns s.
+func (s *Store) Reading(plain config.PlainForm) *Store {
+	if plain.Enabled {
+		s.decoder.PlainForm = &event.PlainForm{Major: plain.AmountUnit == "major", Currency: plain.Currency}
+	}
 	return s
 }
 
@@ -70,6 +82,25 @@ func (s *Store) Totals(ctx context.Context, totals ...service.Total) ([]int64, e
 		}
 	}
 	return sums, nil
+}
+
+// AllTotals reads every total, for a service that has few.
+func (s *Store) AllTotals(ctx context.Context) (map[service.Total]int64, error) {
+	replies, err := eachShard(ctx, s, func(pipe redis.Pipeliner, keys store.InboxKeys) *redis.MapStringStringCmd {
+		return pipe.HGetAll(ctx, keys.Totals())
+	})
+	sums := map[service.Total]int64{}
+	for _, reply := range replies {
+		for field, text := range reply.Val() {
+			part, err := strconv.ParseInt(text, 10, 64)
+			if err != nil {
+				return nil, err
+			}
+			name, of, _ := strings.Cut(field, ":")
+			sums[service.Total{Name: name, Of: of}] += part
+		}
+	}
+	return sums, err
 }
 
 func totalField(total service.Total) string { return total.Name + ":" + total.Of }

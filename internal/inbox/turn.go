@@ -3,6 +3,7 @@ package inbox
 import (
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 
 	"orderflow/internal/event"
@@ -18,7 +19,7 @@ type turn struct {
 	// lease is the token under which this turn may start a call.
 	lease uint64
 	// answered is the event whose call has just succeeded.
-	answered event.ID
+	answered event.Key
 
 	call    *call
 	failure *Hold
@@ -27,25 +28,44 @@ type turn struct {
 
 // advance runs the waiting events until none is left or one has to wait.
 func (t *turn) advance() {
-	for len(t.Waiting) > 0 && t.runFirst() {
+	for len(t.Waiting) > 0 && t.runNext() {
 	}
 }
 
-// runFirst runs the first waiting event and reports true, or holds the order.
-func (t *turn) runFirst() bool {
-	first := &t.Waiting[0]
-	if first.Seq != t.Cursor+1 {
-		t.hold(Early, fmt.Sprintf("event %d has not arrived", t.Cursor+1))
+// runNext runs the next event and reports true, or holds the order.
+func (t *turn) runNext() bool {
+	e, ok := t.next()
+	switch {
+	case !ok:
 		return false
-	}
-	e, err := t.read(first)
-	if err != nil {
-		t.fail(service.Refuse(err))
-		return false
-	}
-	if !e.Known() {
+	case t.ignores(e.Type):
+		t.conclude(e.Event, Ignored)
+		return true
+	case !e.Known():
 		t.hold(Unknown, fmt.Sprintf("this build does not know %s version %d", e.Type, e.Version))
 		return false
+	case t.cameInPlainForm(e.Key()):
+		t.conclude(e.Event, Repeated)
+		return true
+	default:
+		return t.run(e)
+	}
+}
+
+func (in *Inbox) ignores(t event.Type) bool {
+	return slices.ContainsFunc(in.IgnoreTypes, func(listed string) bool { return event.TypeOfTag(listed) == t })
+}
+
+func (r *Record) cameInPlainForm(key event.Key) bool {
+	return slices.ContainsFunc(r.Receipts, func(receipt Receipt) bool { return receipt.Seq == 0 && receipt.Key == key })
+}
+
+func (t *turn) run(e event.Received) bool {
+	// A stranger's clock says nothing about when our service was set up, nor
+	// about the order in which it told the buyer.
+	sent, told := e.Time, e.Time
+	if e.Plain != nil {
+		sent, told = t.Waiting[0].Message.Stored, t.tx.Now
 	}
 	out, err := t.Rules.Handle(t.Record.State, e.Event)
 	if err != nil {
@@ -54,20 +74,26 @@ func (t *turn) runFirst() bool {
 	}
 	outcome := Applied
 	switch {
-	case e.Time < t.Since:
+	case e.Backfill || sent < t.Since:
 		outcome, out.Messages = CaughtUp, nil
 	case t.Caller == nil:
 		t.succeed()
-	case out.Call != nil && e.ID != t.answered:
-		t.prepareCall(first, out.Call)
+	case out.Call != nil && e.Key() != t.answered:
+		t.prepareCall(e, out.Call)
 		return false
 	case out.Call != nil:
 		outcome = Called
 		t.succeed()
 	}
-	t.apply(e.Event, out)
-	t.finish(e.Event, outcome, t.Replica, t.tx.Now)
+	t.apply(out)
+	t.post(e.Event, told, out.Messages)
+	t.conclude(e.Event, outcome)
 	return true
+}
+
+func (t *turn) conclude(e event.Event, outcome Outcome) {
+	t.count(statHandled, 1)
+	t.finish(e, outcome, t.Replica, t.tx.Now)
 }
 
 func (t *turn) hold(reason Reason, cause string) {
@@ -75,7 +101,7 @@ func (t *turn) hold(reason Reason, cause string) {
 	t.Hold.Cause = cause
 }
 
-func (e edit) apply(from event.Event, out service.Outcome) {
+func (e edit) apply(out service.Outcome) {
 	e.State = out.State
 	if len(out.Changes) > 0 {
 		key := e.keys.Totals()
@@ -83,8 +109,6 @@ func (e edit) apply(from event.Event, out service.Outcome) {
 			e.tx.Add(key, totalField(change.Total), change.By)
 		}
 	}
-	e.post(from, out.Messages)
-	e.count(statHandled, 1)
 }
 
 // succeed notes, for every replica, that the service can work. For a service

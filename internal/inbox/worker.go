@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
+	"sync"
 	"time"
 
 	"orderflow/internal/event"
@@ -11,13 +13,13 @@ import (
 )
 
 // leaseSlack is how much longer than its timeout a call's lease lasts. It
-// covers the wait for the rate limit and the two writes around the call.
+// covers the two writes around the call.
 const leaseSlack = 5 * time.Second
 
 // call is an outside call for which a worker holds the lease.
 type call struct {
 	orderID string
-	eventID event.ID
+	event   event.Received
 	body    []byte
 	extra   map[string]string
 	lease   uint64
@@ -27,14 +29,14 @@ type call struct {
 
 // CallID returns the idempotency key of an event's call. It is the same on
 // every attempt, and differs between services.
-func CallID(env, service, orderID string, id event.ID) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %s", env, service, orderID, id))
+func CallID(env, service, orderID string, id event.ID, key event.Key) string {
+	sum := sha256.Sum256([]byte(strings.Join([]string{env, service, orderID, string(id), string(key.Type), key.Ref}, "\x00")))
 	return fmt.Sprintf("msg_%x", sum[:16])
 }
 
 // prepareCall leases the order to this turn, or leaves it for another replica
 // if this one is stopping.
-func (t *turn) prepareCall(w *Waiting, extra map[string]string) {
+func (t *turn) prepareCall(e event.Received, extra map[string]string) {
 	h, now := &t.Hold, t.tx.Now
 	if h.Reason != Retrying {
 		t.hold(Calling, "")
@@ -45,7 +47,7 @@ func (t *turn) prepareCall(w *Waiting, extra map[string]string) {
 	}
 	h.Lease, h.Due = t.lease, now.Add(t.Webhook.Timeout+leaseSlack)
 	t.call = &call{
-		orderID: t.orderID, eventID: w.EventID, body: w.Message.Body, extra: extra,
+		orderID: t.orderID, event: e, body: t.Waiting[0].Message.Body, extra: extra,
 		lease: t.lease, startBy: t.tx.Began.Add(leaseSlack - time.Second),
 	}
 }
@@ -57,26 +59,48 @@ func (in *Inbox) work(c *call) {
 	in.calling.Store(orderID, lease)
 	defer in.gate.leave(1)
 	defer in.calling.CompareAndDelete(orderID, lease)
+	leaveLine := sync.OnceFunc(func() { in.gate.leaveLine(1) })
+	defer leaveLine()
+
+	var allowed time.Time // by the rate limit
 	for c != nil {
-		made, err := in.attempt(c)
-		c = in.settle(c, made, err)
+		if allowed.IsZero() {
+			allowed = time.Now().Add(in.limiter.Reserve().Delay())
+		}
+		// A long wait is cut short to renew the lease, and then goes on.
+		var made bool
+		var verdict error
+		wait := time.Until(allowed)
+		if renewal := time.Until(c.startBy); wait <= 0 || pace.Sleep(in.stopping, min(wait, renewal)) && wait < renewal {
+			leaveLine()
+			made, verdict = in.attempt(c)
+		}
+		if c = in.settle(c, made, verdict); made {
+			allowed = time.Time{}
+		}
 	}
 }
 
 // attempt makes the call. It reports false if there is no verdict to record,
 // because the lease has grown too short or the replica is stopping.
 func (in *Inbox) attempt(c *call) (made bool, err error) {
-	body, err := event.ForWebhook(c.body, c.extra)
+	body := c.body
+	if c.event.Plain != nil {
+		body, err = c.event.AsCloudEvent(in.db.Env)
+	}
+	if err == nil {
+		body, err = event.ForWebhook(body, c.extra)
+	}
 	if err != nil {
 		return true, err
 	}
 	// The deadline comes first, so that it holds even if the process freezes next.
 	ctx, cancel := context.WithDeadline(in.aborting, c.startBy.Add(in.Webhook.Timeout))
 	defer cancel()
-	if in.limiter.Wait(in.stopping) != nil || time.Now().After(c.startBy) {
+	if in.stopping.Err() != nil || time.Now().After(c.startBy) {
 		return false, nil
 	}
-	err = in.Caller.Call(ctx, CallID(in.db.Env, in.Service, c.orderID, c.eventID), body)
+	err = in.Caller.Call(ctx, CallID(in.db.Env, in.Service, c.orderID, c.event.ID, c.event.Key()), body)
 	return err == nil || in.aborting.Err() == nil, err
 }
 
@@ -93,7 +117,7 @@ func (in *Inbox) settle(c *call, made bool, verdict error) *call {
 				t.fail(verdict)
 			default:
 				if made {
-					t.answered = c.eventID
+					t.answered = c.event.Key()
 				}
 				t.advance()
 			}

@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
 
 	"orderflow/internal/config"
-	"orderflow/internal/naming"
 )
 
 // Request codes.
@@ -43,7 +40,16 @@ const (
 	codeNotFound    = 22
 )
 
-const masterID = "0"
+const (
+	masterID                = "0"
+	permitWrite, permitRead = 2, 4
+)
+
+// Errors that callers act on.
+var (
+	ErrNoRoute = errors.New("the name server has no route")
+	ErrDenied  = errors.New("the broker denies access")
+)
 
 // Admin makes requests to the name servers and brokers.
 type Admin struct {
@@ -129,87 +135,10 @@ func (a *Admin) address(ctx context.Context, broker string) (string, error) {
 	return "", fmt.Errorf("the broker %s has not registered with the name server", broker)
 }
 
-// bareNumberKey matches the keys that the name server leaves unquoted.
-var bareNumberKey = regexp.MustCompile(`([{,])(\d+):`)
-
 func parseBody[T any](response frame, err error) (T, error) {
 	var body T
 	if err == nil {
 		err = json.Unmarshal(response.Body, &body)
 	}
 	return body, err
-}
-
-// Brokers returns the names of the brokers that have a master, sorted.
-func (a *Admin) Brokers(ctx context.Context) ([]string, error) {
-	response, err := a.askNameServer(ctx, frame{Code: codeBrokers})
-	response.Body = bareNumberKey.ReplaceAll(response.Body, []byte(`$1"$2":`))
-	cluster, err := parseBody[struct {
-		Brokers map[string]struct {
-			Addresses map[string]string `json:"brokerAddrs"`
-		} `json:"brokerAddrTable"`
-	}](response, err)
-	if err != nil {
-		return nil, err
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	var names []string
-	for name, broker := range cluster.Brokers {
-		if address := broker.Addresses[masterID]; address != "" {
-			a.masters[name], names = address, append(names, name)
-		}
-	}
-	if len(names) == 0 {
-		return nil, errors.New("no broker has registered with the name server")
-	}
-	return slices.Sorted(slices.Values(names)), nil
-}
-
-// Route returns the topic's queues as the name server lists them, sorted.
-func (a *Admin) Route(ctx context.Context, topic string) ([]naming.Queue, error) {
-	route, err := parseBody[struct {
-		Brokers []struct {
-			Name   string `json:"brokerName"`
-			Queues int    `json:"readQueueNums"`
-		} `json:"queueDatas"`
-	}](a.askNameServer(ctx, frame{Code: codeRoute, Fields: fields{"topic": topic, "acceptStandardJsonOnly": "true"}}))
-	if refusedWith(err, codeNoTopic) {
-		return nil, fmt.Errorf("the name server has no route for %s: its broker is down, or `orderctl setup` has not run", topic)
-	}
-	var queues []naming.Queue
-	for _, broker := range route.Brokers {
-		for id := range broker.Queues {
-			queues = append(queues, naming.Queue{Topic: topic, Broker: broker.Name, ID: id})
-		}
-	}
-	slices.SortStableFunc(queues, func(a, b naming.Queue) int { return strings.Compare(a.Broker, b.Broker) })
-	return queues, err
-}
-
-// Check reports why the queues cannot be used now, if they cannot.
-func (a *Admin) Check(ctx context.Context, queues []naming.Queue) error {
-	route, err := a.Route(ctx, queues[0].Topic)
-	if err != nil {
-		return err
-	}
-	for _, q := range queues {
-		if !slices.Contains(route, q) {
-			return fmt.Errorf("the name server does not list the queue %s", q)
-		}
-	}
-	for _, share := range byBroker(queues) {
-		if _, err := a.MaxOffset(ctx, share[0]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func byBroker(queues []naming.Queue) map[string][]naming.Queue {
-	shares := map[string][]naming.Queue{}
-	for _, q := range queues {
-		shares[q.Broker] = append(shares[q.Broker], q)
-	}
-	return shares
 }

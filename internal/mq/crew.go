@@ -64,6 +64,14 @@ func (c *crew) refresh(ctx context.Context, roster Roster) (wasAway bool) {
 	return wasAway
 }
 
+// cutOff reports whether this replica has failed to report for so long that the
+// others count it absent. It must not take their queues then.
+func (c *crew) cutOff() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.lastReport) > lapse
+}
+
 // awake returns the members that are not known to be frozen.
 func (c *crew) awake(members []string) []string {
 	c.mu.Lock()

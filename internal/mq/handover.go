@@ -1,11 +1,11 @@
 package mq
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	rocketmq "github.com/apache/rocketmq-client-go/v2"
@@ -26,74 +26,38 @@ const (
 	drainTimeout = 2 * time.Second
 )
 
-// share tracks whether this replica has the queues that it should.
-type share struct {
-	mu      sync.Mutex
-	members []string // as of the last allocation
-	settled bool     // that allocation changed nothing and met no trouble
-	// restart makes the next allocation drop every queue. That is the only way
-	// to abandon pulls which hang on a connection that has died.
-	restart bool
-}
-
-func (s *share) startOver() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.restart = true
-}
-
-func (s *share) takeRestart() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	restart := s.restart
-	s.restart = false
-	return restart
-}
-
-func (s *share) record(members []string, settled bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.members, s.settled = members, settled
-}
-
-func (s *share) fits(members []string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.settled && !s.restart && slices.Equal(s.members, members)
-}
-
 // allocate is the strategy. The library calls it just before it drops and takes
 // queues, one call at a time.
 func (l *Listener) allocate(ctx context.Context, self string, all []*primitive.MessageQueue, members []string) []*primitive.MessageQueue {
 	// The library also subscribes to a retry topic, which stays empty.
-	if len(all) == 0 || all[0].Topic != l.topic() || ctx.Err() != nil {
+	if len(all) == 0 || all[0].Topic != l.Topic || ctx.Err() != nil {
 		return nil
 	}
 	l.crew.identify(self)
 	l.report(ctx) // before any lock, so that others can take it away in turn
 	members = l.crew.awake(members)
-	inGroup := !l.share.takeRestart() && slices.Contains(members, self)
+	leftOut := l.share.begin(members, queuesOf(all))
+	inGroup := slices.Contains(members, self) && !l.crew.cutOff()
 
 	var mine []*primitive.MessageQueue
 	if inGroup {
-		mine = consumer.AllocateByAveragely(l.Group, self, all, members)
+		mine = slices.DeleteFunc(consumer.AllocateByAveragely(l.Group, self, all, members),
+			func(q *primitive.MessageQueue) bool { return leftOut[q.BrokerName] })
 	}
-	queues := make([]naming.Queue, len(mine))
-	for i, q := range mine {
-		queues[i] = queueOf(q)
-	}
+	queues := queuesOf(mine)
 	had := len(l.lanes.all())
-	lost := l.lanes.keep(l.topic(), queues)
+	lost := l.lanes.keep(queues)
 	l.giveUp(context.WithoutCancel(ctx), lost)
 	gained := len(queues) > had-len(lost)
 	if gained {
 		l.rewindRebuilt(ctx, queues)
 	}
 	if gained || len(lost) > 0 {
-		slog.Info("queues changed", "queues", len(queues), "replicas", len(members))
+		slog.Info("queues changed", "topic", l.Topic, "queues", len(queues), "replicas", len(members))
 	}
-	uncontested := l.seize(ctx, self, queues)
-	l.share.record(members, inGroup && uncontested && !gained)
+	if uncontested := l.seize(ctx, self, queues); !uncontested || gained || !inGroup {
+		l.share.unsettle()
+	}
 	return mine
 }
 
@@ -134,7 +98,7 @@ func (l *Listener) rewindRebuilt(ctx context.Context, queues []naming.Queue) {
 // only if there was no need to.
 func (l *Listener) seize(ctx context.Context, self string, queues []naming.Queue) (uncontested bool) {
 	uncontested = true
-	for _, part := range byBroker(queues) {
+	for _, part := range naming.ByBroker(queues) {
 		locked, err := l.admin.lock(ctx, l.Group, self, part)
 		uncontested = uncontested && locked
 		if locked || err != nil {
@@ -151,33 +115,50 @@ func (l *Listener) seize(ctx context.Context, self string, queues []naming.Queue
 
 func (l *Listener) report(ctx context.Context) {
 	if wasAway := l.crew.refresh(ctx, l.Roster); wasAway {
-		l.share.record(nil, false)
+		l.share.unsettle()
 	}
 }
 
-// steer commits, watches the broker, and rebalances while the share is wrong.
+// steer commits, watches the brokers, and rebalances while the share is wrong.
 func (l *Listener) steer(ctx context.Context, client rocketmq.PushConsumer) {
-	members, err := l.admin.Members(ctx, l.Queues[0].Broker, l.Group)
+	if route, err := l.admin.Route(ctx, l.Topic); err == nil { // without a name server, the last one serves
+		l.route = route
+	}
+	var members []string
+	var trouble error
+	for broker := range naming.ByBroker(l.route) {
+		listed, err := l.visit(ctx, broker)
+		if l.share.setDown(broker, err != nil); err == nil {
+			members = listed
+		}
+		trouble = cmp.Or(trouble, err)
+	}
 	if ctx.Err() != nil {
 		return
 	}
-	self := l.crew.self()
-	if err == nil && self != "" && !slices.Contains(members, self) {
-		err = fmt.Errorf("the broker does not count this replica in %s", l.Group)
-	}
-	l.Health.Report("RocketMQ/group", err)
-	if err != nil {
-		l.share.startOver()
-	} else {
-		for _, ln := range l.lanes.all() {
-			l.commit(ctx, ln)
-		}
-	}
-	if l.share.fits(l.crew.awake(members)) {
-		l.Health.Report("RocketMQ/share", nil)
+	l.Health.Report(l.healthName("group"), trouble)
+	if trouble == nil && l.share.fits(l.crew.awake(members), l.route) {
+		l.Health.Report(l.healthName("share"), nil)
 		return
 	}
 	// On a running client, Start refreshes the route, sends a heartbeat and
 	// rebalances under the library's mutex. Its Rebalance skips that mutex.
-	l.Health.Report("RocketMQ", client.Start())
+	l.Health.Report(l.healthName("client"), client.Start())
+}
+
+// visit commits a broker's queues, and returns the members that it counts.
+func (l *Listener) visit(ctx context.Context, broker string) ([]string, error) {
+	members, err := l.admin.Members(ctx, broker, l.Group)
+	if err != nil {
+		return nil, err
+	}
+	if self := l.crew.self(); self != "" && !slices.Contains(members, self) {
+		return nil, fmt.Errorf("%s does not count this replica in %s", broker, l.Group)
+	}
+	for _, ln := range l.lanes.all() {
+		if ln.queue.Broker == broker {
+			l.commit(ctx, ln)
+		}
+	}
+	return members, nil
 }

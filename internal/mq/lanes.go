@@ -62,15 +62,15 @@ func (ls *lanes) run(queue naming.Queue, next int64, batch func(context.Context)
 	return err
 }
 
-// keep opens a lane for each of the queues, and closes and returns the topic's others.
-func (ls *lanes) keep(topic string, queues []naming.Queue) (closed []*lane) {
+// keep opens a lane for each of the queues, and closes and returns the others.
+func (ls *lanes) keep(queues []naming.Queue) (closed []*lane) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	if ls.open == nil {
 		ls.open = map[naming.Queue]*lane{}
 	}
 	for q, ln := range ls.open {
-		if q.Topic == topic && !slices.Contains(queues, q) {
+		if !slices.Contains(queues, q) {
 			ln.cancel()
 			delete(ls.open, q)
 			closed = append(closed, ln)

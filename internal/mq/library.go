@@ -39,6 +39,14 @@ func queueOf(q *primitive.MessageQueue) naming.Queue {
 	return naming.Queue{Topic: q.Topic, Broker: q.BrokerName, ID: q.QueueId}
 }
 
+func queuesOf(queues []*primitive.MessageQueue) []naming.Queue {
+	converted := make([]naming.Queue, len(queues))
+	for i, q := range queues {
+		converted[i] = queueOf(q)
+	}
+	return converted
+}
+
 // libraryLog passes on the library's complaints at debug level: they come by
 // the hundred in an outage, which our own checks report once. Of the fields it
 // keeps only the error, since others hold message bodies.

@@ -39,29 +39,30 @@ type Listener struct {
 	Settings config.RocketMQ
 	Group    string
 	Instance string
-	// Queues are those of the layout; the listener waits until they exist.
-	Queues  []naming.Queue
-	Receive func(ctx context.Context, messages []event.Message) error
-	Roster  Roster
-	Health  *telemetry.Health
+	Topic    string
+	Receive  func(ctx context.Context, messages []event.Message) error
+	Roster   Roster
+	Health   *telemetry.Health
 
 	admin *Admin
 	lanes lanes
 	crew  crew
-	share share
+	share *share
+	route []naming.Queue // as last seen
 }
 
 // Run consumes until ctx ends, then commits and leaves the group.
 func (l *Listener) Run(ctx context.Context) error {
 	tameLibrary()
-	l.admin = NewAdmin(l.Settings)
+	l.admin, l.share = NewAdmin(l.Settings), newShare()
 	defer l.admin.Close()
 
-	l.Health.Starting("RocketMQ/share")
+	l.Health.Starting(l.healthName("share"))
+	l.Health.Report("RocketMQ", nil) // this listener's own reports take over
 	var client rocketmq.PushConsumer
 	err := pace.Retry(ctx, func() (err error) {
 		client, err = l.start(ctx)
-		l.Health.Report("RocketMQ", err)
+		l.Health.Report(l.healthName("client"), err)
 		return err
 	})
 	if err != nil {
@@ -76,7 +77,7 @@ func (l *Listener) Run(ctx context.Context) error {
 	// Shutdown would unlock first, commit second, and wait for nothing.
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
-	l.giveUp(leaving, l.lanes.keep(l.topic(), nil))
+	l.giveUp(leaving, l.lanes.keep(nil))
 	err = client.Shutdown()
 	if id := l.crew.self(); id != "" {
 		_ = l.Roster.Leave(leaving, id) // or else its silence says so
@@ -84,7 +85,7 @@ func (l *Listener) Run(ctx context.Context) error {
 	return err
 }
 
-func (l *Listener) topic() string { return l.Queues[0].Topic }
+func (l *Listener) healthName(part string) string { return "RocketMQ/" + l.Topic + "/" + part }
 
 // start builds a new client for each attempt, since one that failed stays dead.
 func (l *Listener) start(ctx context.Context) (rocketmq.PushConsumer, error) {
@@ -110,7 +111,7 @@ func (l *Listener) start(ctx context.Context) (rocketmq.PushConsumer, error) {
 		return nil, pace.Final(err)
 	}
 	// Always every tag: replicas with different filters lose each other's messages.
-	if err := client.Subscribe(l.topic(), consumer.MessageSelector{Type: consumer.TAG, Expression: "*"}, l.consume); err != nil {
+	if err := client.Subscribe(l.Topic, consumer.MessageSelector{Type: consumer.TAG, Expression: "*"}, l.consume); err != nil {
 		return nil, pace.Final(err)
 	}
 	return client, client.Start()
@@ -118,11 +119,11 @@ func (l *Listener) start(ctx context.Context) (rocketmq.PushConsumer, error) {
 
 // checkBrokers also looks for the group, because without it the library would
 // start happily and consume nothing.
-func (l *Listener) checkBrokers(ctx context.Context) error {
-	if err := l.admin.Check(ctx, l.Queues); err != nil {
+func (l *Listener) checkBrokers(ctx context.Context) (err error) {
+	if l.route, err = l.admin.Route(ctx, l.Topic); err != nil {
 		return err
 	}
-	for broker := range byBroker(l.Queues) {
+	for broker := range naming.ByBroker(l.route) {
 		if groups, err := l.admin.Groups(ctx, broker); err != nil {
 			return err
 		} else if !slices.Contains(groups, l.Group) {
@@ -154,15 +155,4 @@ func (l *Listener) consume(ctx context.Context, batch ...*primitive.MessageExt) 
 		return consumer.SuspendCurrentQueueAMoment, err
 	}
 	return consumer.ConsumeSuccess, nil
-}
-
-func incoming(batch []*primitive.MessageExt, broker string) []event.Message {
-	messages := make([]event.Message, len(batch))
-	for i, m := range batch {
-		messages[i] = event.Message{
-			ID: m.MsgId, Tag: m.GetTags(), Key: m.GetKeys(), Body: m.Body, Stored: event.Time(m.StoreTimestamp),
-			Position: event.Position{Broker: broker, Queue: m.Queue.QueueId, Offset: m.QueueOffset},
-		}
-	}
-	return messages
 }

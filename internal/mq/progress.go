@@ -24,10 +24,10 @@ func (l *Listener) checkProgress(ctx context.Context) {
 		}
 		stall = fmt.Errorf("%s has %d messages and has not moved for %s", ln.queue, backlog, time.Since(ln.stillSince).Round(time.Second))
 		if !ln.working() && !ln.failing.Load() {
-			l.share.startOver() // the library has stopped delivering
+			l.share.startOver(ln.queue.Broker) // the library has stopped delivering
 		}
 	}
-	l.Health.Report("queue", stall)
+	l.Health.Report("queue/"+l.Topic, stall)
 }
 
 // stalledBacklog returns the lane's backlog if it has stood still for too long.

@@ -1,8 +1,11 @@
 package mq
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
+	"sync"
 	"time"
 
 	rocketmq "github.com/apache/rocketmq-client-go/v2"
@@ -24,32 +27,62 @@ const (
 
 // Sender publishes messages.
 type Sender struct {
-	producer rocketmq.Producer
+	settings        config.RocketMQ
+	group, instance string
+	admin           *Admin
+
+	mu      sync.Mutex
+	client  rocketmq.Producer
+	clients int
 }
 
 // NewSender returns a Sender. It connects when it first sends.
 func NewSender(settings config.RocketMQ, group, instance string) (*Sender, error) {
 	tameLibrary()
-	p, err := rocketmq.NewProducer(
-		producer.WithNsResolver(resolver(settings)),
-		producer.WithGroupName(group),
-		producer.WithInstanceName(instance),
+	s := &Sender{settings: settings, group: group, instance: instance, admin: NewAdmin(settings)}
+	return s, s.replace(nil)
+}
+
+// replace starts a new client, unless another call has already replaced old.
+func (s *Sender) replace(old rocketmq.Producer) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.client != old {
+		return nil
+	}
+	s.clients++
+	client, err := rocketmq.NewProducer(
+		producer.WithNsResolver(resolver(s.settings)),
+		producer.WithGroupName(s.group),
+		producer.WithInstanceName(fmt.Sprint(s.instance, "-", s.clients)),
 		producer.WithQueueSelector(shardSelector{}),
 		// The relay retries, with a pause and never past a batch that may be lost.
 		producer.WithRetry(0),
 		producer.WithSendMsgTimeout(sendTimeout),
 	)
 	if err == nil {
-		err = p.Start()
+		err = client.Start()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("start the RocketMQ producer: %w", err)
+		return fmt.Errorf("start the RocketMQ producer: %w", err)
 	}
-	return &Sender{p}, nil
+	if s.client = client; old != nil {
+		time.AfterFunc(sendTimeout, func() { _ = old.Shutdown() }) // once its sends are over
+	}
+	return nil
+}
+
+func (s *Sender) current() rocketmq.Producer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.client
 }
 
 // Close drops the connections.
-func (s *Sender) Close() { _ = s.producer.Shutdown() }
+func (s *Sender) Close() {
+	s.admin.Close()
+	_ = s.current().Shutdown()
+}
 
 // Send stores the messages on the queue, in order and in as few batches as
 // fit. After an error, any first part of them may have been stored.
@@ -74,7 +107,15 @@ func (s *Sender) sendBatch(ctx context.Context, batch []*primitive.Message) erro
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	result, err := s.producer.SendSync(context.WithoutCancel(ctx), batch...)
+	client := s.current()
+	result, err := client.SendSync(context.WithoutCancel(ctx), batch...)
+	if err != nil && strings.HasSuffix(err.Error(), "route info not found") {
+		// The library's route may be half a minute old, and only a new client reads it at once.
+		if missing := s.admin.checkWritable(ctx, queueOf(batch[0].Queue)); missing != nil {
+			return missing
+		}
+		return cmp.Or(s.replace(client), err)
+	}
 	if err != nil {
 		return err
 	}
@@ -82,21 +123,6 @@ func (s *Sender) sendBatch(ctx context.Context, batch []*primitive.Message) erro
 		return fmt.Errorf("the broker did not confirm that the messages are on its disk and its slave's (status %d)", result.Status)
 	}
 	return nil
-}
-
-func outgoing(m event.Message, queue *primitive.MessageQueue) *primitive.Message {
-	out := &primitive.Message{Topic: queue.Topic, Queue: queue, Body: m.Body}
-	out.WithProperties(map[string]string{
-		primitive.PropertyTags: m.Tag,
-		primitive.PropertyKeys: m.Key,
-		// The library gives the members of a batch no id.
-		primitive.PropertyUniqueClientMessageIdKeyIndex: m.ID,
-		// The library and the broker spell the sharding key differently.
-		primitive.PropertyShardingKey: m.Key,
-		"__SHARDINGKEY":               m.Key,
-		"CE_contenttype":              "application/cloudevents+json; charset=UTF-8",
-	})
-	return out
 }
 
 // shardSelector is the queue selector. It picks the queue that the layout gives

@@ -23,10 +23,22 @@ type Queue struct {
 
 func (q Queue) String() string { return fmt.Sprintf("%s/%s/%d", q.Topic, q.Broker, q.ID) }
 
+// ByBroker groups queues by their broker.
+func ByBroker(queues []Queue) map[string][]Queue {
+	shares := map[string][]Queue{}
+	for _, q := range queues {
+		shares[q.Broker] = append(shares[q.Broker], q)
+	}
+	return shares
+}
+
 // ConsumerGroup returns the group in which a service's replicas consume.
 func ConsumerGroup(env, service string) string {
 	return env + "-" + service + "-service-order-events"
 }
+
+// TopicGroup returns the group in which a service reads any topic but its first.
+func TopicGroup(env, service, topic string) string { return ConsumerGroup(env, service) + "-" + topic }
 
 // ProducerGroup returns the group in which an environment's producers send.
 func ProducerGroup(env string) string { return env + "-order-producer" }

@@ -36,6 +36,12 @@ func (s *Status) alerts(after time.Duration) []Alert {
 	if s.BrokerError != "" {
 		alerts = append(alerts, Alert{Name: "broker-down", brief: true, Text: s.BrokerError, Remedy: "start the broker; orders are still accepted"})
 	}
+	if len(s.BrokersDown) > 0 {
+		alerts = append(alerts, Alert{
+			Name: "shards-moved", Text: fmt.Sprintf("the shards of %v have moved to the other brokers", s.BrokersDown),
+			Remedy: "start the broker and they move back, or retire it with: orderctl setup --relayout",
+		})
+	}
 	if o := s.Outbox; old(o.Oldest) {
 		alerts = append(alerts, Alert{
 			Name: "outbox-stuck", Count: o.Events,

@@ -31,7 +31,7 @@ type Deployment struct {
 func New(cfg *config.Config, db *store.DB, admin *mq.Admin, services []string) *Deployment {
 	d := &Deployment{Config: cfg, DB: db, admin: admin, orders: outbox.NewOrders(db, cfg.Outbox.Limit)}
 	for _, name := range services {
-		d.services = append(d.services, inbox.NewStore(db, name))
+		d.services = append(d.services, inbox.NewStore(db, name).Reading(cfg.PlainForm))
 	}
 	return d
 }
@@ -86,4 +86,19 @@ func (d *Deployment) pick(name string) ([]*inbox.Store, error) {
 	return d.services[i : i+1], nil
 }
 
-func (d *Deployment) group(s *inbox.Store) string { return naming.ConsumerGroup(d.DB.Env, s.Service) }
+func (d *Deployment) group(service, topic string) string {
+	return d.DB.Layout().Group(d.DB.Env, service, topic)
+}
+
+// queues returns every queue that the services read.
+func (d *Deployment) queues(ctx context.Context) ([]naming.Queue, error) {
+	var queues []naming.Queue
+	for _, topic := range d.DB.Layout().Topics(d.Config.RocketMQ.ExtraTopics) {
+		route, err := d.admin.Route(ctx, topic)
+		if err != nil {
+			return nil, err
+		}
+		queues = append(queues, route...)
+	}
+	return queues, nil
+}

@@ -10,7 +10,6 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
-	"orderflow/internal/store"
 )
 
 // Dead is the state of a dead letter, beside the reasons that hold an order.
@@ -26,15 +25,16 @@ type Filter struct {
 	// Cause is any part of the cause.
 	Cause string
 	// State defaults to what needs an operator: parked orders and dead letters.
-	// With an ID it defaults to any.
 	State inbox.Reason
+	// AnyState changes that default to all States.
+	AnyState bool
 }
 
 func (f Filter) wants(state inbox.Reason) bool {
 	if f.State != "" {
 		return state == f.State
 	}
-	return state == inbox.Parked || state == Dead || f.ID != "" && slices.Contains(States, state)
+	return state == inbox.Parked || state == Dead || f.AnyState && slices.Contains(States, state)
 }
 
 func (f Filter) fits(cause string) bool {
@@ -119,6 +119,12 @@ func (d *Deployment) Cases(ctx context.Context, f Filter, visit func([]Case) err
 	return err
 }
 
+// Finds reports whether any case matches.
+func (d *Deployment) Finds(ctx context.Context, f Filter) (found bool, err error) {
+	err = d.Cases(ctx, f, func([]Case) error { found = true; return ErrEnough })
+	return found, err
+}
+
 func heldCases(ctx context.Context, service *inbox.Store, f Filter, visit func([]Case) error) error {
 	offer := func(page []inbox.Held) error {
 		var cases []Case
@@ -165,58 +171,6 @@ func deadCases(ctx context.Context, service *inbox.Store, f Filter, visit func([
 		}
 	}
 	return nil
-}
-
-// The results of a retry or a skip that went through.
-const (
-	Retried = "retried"
-	Skipped = "skipped"
-)
-
-// Retry tries a page of cases again, and sets each one's Result.
-func (d *Deployment) Retry(ctx context.Context, cases []Case, by store.Operator) error {
-	return d.act(cases, Retried, by, (*inbox.Store).Retry, func(s *inbox.Store, letter inbox.Buried) (error, error) {
-		return s.Revive(ctx, letter, by)
-	})
-}
-
-// Skip moves a page of cases on without effects, and sets each one's Result.
-func (d *Deployment) Skip(ctx context.Context, cases []Case, by store.Operator) error {
-	if strings.TrimSpace(by.Reason) == "" {
-		return errors.New("a skip needs a reason")
-	}
-	return d.act(cases, Skipped, by, (*inbox.Store).Skip, func(s *inbox.Store, letter inbox.Buried) (error, error) {
-		return nil, s.Discard(ctx, letter, by)
-	})
-}
-
-func (d *Deployment) act(
-	cases []Case, success string, by store.Operator,
-	onOrders func(*inbox.Store, []inbox.Held, store.Operator) ([]bool, error),
-	onLetter func(*inbox.Store, inbox.Buried) (refusal, err error),
-) error {
-	services, err := d.pick(cases[0].Service)
-	if err != nil {
-		return err
-	}
-	if cases[0].State == Dead {
-		refusal, err := onLetter(services[0], cases[0].letter)
-		if cases[0].Result = success; refusal != nil {
-			cases[0].Result = "still unreadable: " + refusal.Error()
-		}
-		return err
-	}
-	held := make([]inbox.Held, len(cases))
-	for i, c := range cases {
-		held[i] = c.held
-	}
-	done, err := onOrders(services[0], held, by)
-	for i := range cases {
-		if cases[i].Result = success; !done[i] {
-			cases[i].Result = "left alone: it has moved on, is being tried now, or has not failed"
-		}
-	}
-	return err
 }
 
 // Knows reports whether the producer or any service has heard of an order.

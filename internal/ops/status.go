@@ -17,7 +17,9 @@ type Status struct {
 	Outbox   outbox.Backlog  `json:"outbox"`
 	Services []ServiceStatus `json:"services"`
 	// BrokerError says why the lags are unknown, if they are.
-	BrokerError string          `json:"brokerError,omitempty"`
+	BrokerError string `json:"brokerError,omitempty"`
+	// BrokersDown lists those whose shards have moved to others.
+	BrokersDown []string        `json:"brokersDown,omitempty"`
 	Producers   []store.Process `json:"producers"`
 	Alerts      []Alert         `json:"alerts"`
 }
@@ -39,7 +41,7 @@ type ServiceStatus struct {
 
 // Status reads the deployment's state. Its cost does not grow with the number of orders.
 func (d *Deployment) Status(ctx context.Context) (Status, error) {
-	status := Status{Env: d.DB.Env}
+	status := Status{Env: d.DB.Env, BrokersDown: d.DB.Layout().Down}
 	processes, err := d.DB.Processes(ctx)
 	if err != nil {
 		return status, err
@@ -71,7 +73,7 @@ func replicasOf(service string, processes []store.Process) []store.Process {
 }
 
 func (d *Deployment) serviceStatus(ctx context.Context, service *inbox.Store) (s ServiceStatus, err error) {
-	s = ServiceStatus{Name: service.Service, Group: d.group(service), Held: map[inbox.Reason]inbox.Tally{}}
+	s = ServiceStatus{Name: service.Service, Group: d.group(service.Service, d.DB.Layout().Topic()), Held: map[inbox.Reason]inbox.Tally{}}
 	for _, reason := range inbox.Stuck {
 		if s.Held[reason], err = service.Tally(ctx, reason); err != nil {
 			return s, err
@@ -82,20 +84,25 @@ func (d *Deployment) serviceStatus(ctx context.Context, service *inbox.Store) (s
 }
 
 func (d *Deployment) measureLag(ctx context.Context, status *Status) error {
-	for _, queue := range d.DB.Layout.Queues {
+	queues, err := d.queues(ctx)
+	if err != nil {
+		return err
+	}
+	for _, queue := range queues {
 		end, err := d.admin.MaxOffset(ctx, queue)
 		if err != nil {
 			return err
 		}
 		for i := range status.Services {
 			s := &status.Services[i]
-			offset, err := d.admin.GroupOffset(ctx, s.Group, queue)
+			group := d.group(s.Name, queue.Topic)
+			offset, err := d.admin.GroupOffset(ctx, group, queue)
 			if err != nil {
 				return err
 			}
 			var first []event.Message
 			if offset < end {
-				if first, err = d.admin.Read(ctx, s.Group, queue, offset, 1); err != nil {
+				if first, err = d.admin.Read(ctx, group, queue, offset, 1); err != nil {
 					return err
 				}
 			}

@@ -8,6 +8,7 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
+	"orderflow/internal/naming"
 	"orderflow/internal/store"
 )
 
@@ -29,9 +30,10 @@ type markKey struct {
 	service string
 }
 
-// mark says that all of a shard's events up to a time lie before an offset.
+// mark says that all of a shard's events up to a time lie before an offset of its queue.
 type mark struct {
 	time   event.Time
+	queue  naming.Queue
 	offset int64
 }
 
@@ -46,12 +48,6 @@ func (d *Deployment) NewSweep() *Sweep { return &Sweep{d, map[markKey]mark{}} }
 
 // Pass checks what each service has read since the last pass.
 func (s *Sweep) Pass(ctx context.Context) error {
-	if s.admin.Check(ctx, s.DB.Layout.Queues) != nil {
-		// A broker without its disk has lost the topic and the groups too.
-		if err := (Setup{Config: s.Config, Redis: s.DB.Conn, Admin: s.admin}).restore(ctx, s.DB.Layout); err != nil {
-			return err
-		}
-	}
 	var errs []error
 	for _, shard := range s.DB.Shards {
 		windows, err := s.readPast(ctx, shard)
@@ -66,9 +62,9 @@ func (s *Sweep) Pass(ctx context.Context) error {
 // readPast returns a window for each service that has passed its mark, and
 // sets it a new mark.
 func (s *Sweep) readPast(ctx context.Context, shard store.Shard) ([]window, error) {
-	var next mark
+	queue := s.DB.Layout().Queue(shard)
+	next := mark{queue: queue}
 	var err error
-	queue := s.DB.Layout.Queue(shard)
 	if next.time, err = s.orders.PublishedUpTo(ctx, shard); err != nil {
 		return nil, err
 	}
@@ -81,13 +77,13 @@ func (s *Sweep) readPast(ctx context.Context, shard store.Shard) ([]window, erro
 	}
 	var windows []window
 	for _, service := range s.services {
-		offset, err := s.admin.GroupOffset(ctx, s.group(service), queue)
+		offset, err := s.admin.GroupOffset(ctx, s.group(service.Service, queue.Topic), queue)
 		if err != nil {
 			return nil, err
 		}
 		key := markKey{shard, service.Service}
-		m, marked := s.marks[key]
-		if !marked || offset >= next.offset { // also right for a queue that was lost and begun anew
+		m := s.marks[key]
+		if m.queue != queue || offset >= next.offset || next.offset < m.offset { // the last: the queue was lost and begun anew
 			m = next
 		}
 		if s.marks[key] = m; offset >= m.offset {

@@ -44,8 +44,15 @@ type Result struct {
 	Err error
 }
 
+// Origin says where commands come from.
+type Origin struct {
+	TraceParent string
+	// Backfill marks steps that were taken before Orderflow came.
+	Backfill bool
+}
+
 // Submit carries out checked commands, each order's in the order given.
-func (o *Orders) Submit(commands []order.Command, traceParent string) []Result {
+func (o *Orders) Submit(commands []order.Command, from Origin) []Result {
 	ids := make([]string, len(commands))
 	for i, c := range commands {
 		ids[i] = c.Data.OrderID
@@ -60,7 +67,7 @@ func (o *Orders) Submit(commands []order.Command, traceParent string) []Result {
 		case full:
 			r.Err = ErrFull
 		default:
-			r.Event, r.Err = o.accept(ord, commands[i], traceParent, tx)
+			r.Event, r.Err = o.accept(ord, commands[i], from, tx)
 		}
 		r.Status = ord.State.Status
 		return !r.Duplicate && r.Err == nil
@@ -75,16 +82,17 @@ func (o *Orders) Submit(commands []order.Command, traceParent string) []Result {
 	return results
 }
 
-func (o *Orders) accept(ord *order.Order, c order.Command, traceParent string, tx *store.Tx) (event.Event, error) {
+func (o *Orders) accept(ord *order.Order, c order.Command, from Origin, tx *store.Tx) (event.Event, error) {
 	e, err := ord.Next(c)
 	if err != nil {
 		return e, err
 	}
-	e.ID, e.Time, e.TraceParent = event.NewID(), tx.Now, traceParent
+	e.ID, e.Time, e.TraceParent, e.Backfill = event.NewID(), tx.Now, from.TraceParent, from.Backfill
 	if err := enqueue(tx, e, o.db.Env); err != nil {
 		return e, err
 	}
 	ord.Record(e)
+	trackDeadline(tx, ord, e)
 	return e, nil
 }
 

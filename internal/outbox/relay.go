@@ -94,7 +94,7 @@ func (r *Relay) relayBatch(ctx context.Context, shard store.Shard) error {
 			return err
 		}
 	}
-	if err := r.Sender.Send(ctx, r.DB.Layout.Queue(shard), messages); err != nil {
+	if err := r.Sender.Send(ctx, r.DB.Layout().Queue(shard), messages); err != nil {
 		return err
 	}
 	// Stopping between the send and this write would only make duplicates, but needlessly.

@@ -134,4 +134,5 @@ func State[S any](stored []byte) (state S, err error) {
 type Reader interface {
 	State(ctx context.Context, orderID string) ([]byte, error)
 	Totals(ctx context.Context, totals ...Total) ([]int64, error)
+	AllTotals(ctx context.Context) (map[Total]int64, error)
 }

@@ -1,91 +1,46 @@
-// Package store is Orderflow's footing in Redis: the connection, the layout,
-// the keys, and records that change by compare-and-set in shared round trips.
 package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
-	"time"
+	"sync/atomic"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
-	"github.com/redis/go-redis/v9/maintnotifications"
-
-	"orderflow/internal/config"
-	"orderflow/internal/event"
+	"orderflow/internal/naming"
 )
 
-// timeout bounds one exchange with Redis, so that callers learn of a hung
-// server promptly.
-const timeout = 4 * time.Second
+// DB is an environment that has been set up.
+type DB struct {
+	*Conn
 
-// ErrUnfit marks a Redis or a layout that waiting will not mend.
-var ErrUnfit = errors.New("cannot use this Redis")
-
-// Conn is a connection to one environment's data, set up or not.
-type Conn struct {
-	redis.UniversalClient
-
-	Env      string
-	settings config.Redis
+	Shards []Shard
+	layout atomic.Pointer[Layout]
 }
 
-// Dial prepares a connection. It does not contact Redis yet.
-func Dial(settings config.Redis, env string) (*Conn, error) {
-	options, err := redis.ParseURL(string(settings.URL))
-	if err != nil {
-		// The library's error would repeat the password.
-		return nil, errors.New("redis.url must look like redis://user:password@host:6379/0")
+// Open checks Redis and reads the layout.
+func (c *Conn) Open(ctx context.Context) (*DB, error) {
+	if err := c.CheckDurability(ctx); err != nil {
+		return nil, err
 	}
-	options.ReadTimeout, options.DialTimeout = timeout, timeout
-	options.ContextTimeoutEnabled = true
-	// Callers retry at their own pace, and report why.
-	options.MaxRetries, options.DialerRetries = -1, 1
-	// Each shard's relay holds a connection while it waits for entries.
-	options.PoolSize = config.MaxQueues + 64
-	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	logging.Disable()
-	return &Conn{UniversalClient: redis.NewClient(options), Env: env, settings: settings}, nil
+	db := &DB{Conn: c}
+	if err := db.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	for i, tag := range db.Layout().Tags {
+		db.Shards = append(db.Shards, c.shard(i, tag))
+	}
+	return db, nil
 }
 
-// Now reads Redis's clock. Leases and event times use it, so the clocks of our
-// own hosts need not agree.
-func (c *Conn) Now(ctx context.Context) (event.Time, error) {
-	now, err := c.Time(ctx).Result()
-	return event.TimeOf(now), err
+// Layout returns the layout as it was last read. It must not be changed.
+func (db *DB) Layout() *Layout { return db.layout.Load() }
+
+// Refresh reads the layout again.
+func (db *DB) Refresh(ctx context.Context) error {
+	layout, err := db.ReadLayout(ctx)
+	if err == nil {
+		db.layout.Store(&layout)
+	}
+	return err
 }
 
-// CheckDurability refuses a Redis that could lose what it has acknowledged.
-func (c *Conn) CheckDurability(ctx context.Context) error {
-	info, err := c.InfoMap(ctx, "server").Result()
-	if err != nil {
-		return fmt.Errorf("reach Redis: %w", err)
-	}
-	var major int
-	if _, err := fmt.Sscanf(info["Server"]["redis_version"], "%d.", &major); err == nil && major < 7 {
-		return fmt.Errorf("%w: it is version %d, and 7 or later is needed", ErrUnfit, major)
-	}
-	if c.settings.AcceptWeakDurability {
-		return nil
-	}
-	var weak []string
-	for _, setting := range [][2]string{{"appendonly", "yes"}, {"appendfsync", "always"}, {"maxmemory-policy", "noeviction"}} {
-		name, want := setting[0], setting[1]
-		got, err := c.ConfigGet(ctx, name).Result()
-		switch _, refused := errors.AsType[redis.Error](err); {
-		case refused && !redis.IsLoadingError(err):
-			weak = append(weak, fmt.Sprintf("it does not tell its %s", name))
-		case err != nil:
-			return fmt.Errorf("reach Redis: %w", err)
-		case got[name] != want:
-			weak = append(weak, fmt.Sprintf("%s is %q, not %q", name, got[name], want))
-		}
-	}
-	if len(weak) > 0 {
-		return fmt.Errorf("%w: it could lose accepted orders (%s); change that, or set redis.accept_weak_durability",
-			ErrUnfit, strings.Join(weak, ", "))
-	}
-	return nil
-}
+// ShardOf returns the shard that holds an order.
+func (db *DB) ShardOf(orderID string) Shard { return db.Shards[naming.Shard(orderID, len(db.Shards))] }

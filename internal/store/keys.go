@@ -15,7 +15,9 @@ func (c *Conn) layoutKey() string { return c.prefix() + "layout" }
 func (c *Conn) servicesKey() string { return c.prefix() + "services" }
 
 // rosterKey is a sorted set: a service's replicas, by when each last reported.
-func (c *Conn) rosterKey(service string) string { return c.prefix() + "roster:" + service }
+func (c *Conn) rosterKey(service, topic string) string {
+	return c.prefix() + "roster:" + service + ":" + topic
+}
 
 // processesKey is a hash: each process's last report on itself.
 func (c *Conn) processesKey() string { return c.prefix() + "processes" }
@@ -51,6 +53,9 @@ func (s Shard) Relay() string { return s.prefix + "relay" }
 // Activity is a sorted set: orders, by when their last published message
 // entered the outbox.
 func (s Shard) Activity() string { return s.prefix + "activity" }
+
+// Deadlines is a sorted set: unpaid orders, by when to close them.
+func (s Shard) Deadlines() string { return s.prefix + "deadlines" }
 
 // Swept is a hash: for each service, the activity up to which it lacks nothing.
 func (s Shard) Swept() string { return s.prefix + "swept" }

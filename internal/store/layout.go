@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/redis/go-redis/v9"
 
 	"orderflow/internal/config"
-	"orderflow/internal/event"
 	"orderflow/internal/naming"
 )
 
@@ -22,15 +21,25 @@ const minShards = 16
 // ErrNotSetUp is the answer until setup has run for the environment.
 var ErrNotSetUp = errors.New("not set up yet: run `orderctl setup`")
 
-// Layout is what setup decided for an environment. Every process reads it, so
+// Layout is what setup decided for an environment. Every process follows it, so
 // that all agree on where an order lives.
+//
+// Queues and Down may change under traffic. An order's events may then be on two
+// queues, and the inbox puts them back in sequence.
 type Layout struct {
 	Format   int             `json:"format"`
 	Ordering config.Ordering `json:"ordering"`
-	// Tags holds each shard's hash tag. It never changes.
+	// Tags holds each shard's hash tag.
 	Tags []string `json:"tags"`
+	// FirstTopic is the topic of the first setup, whose groups have no suffix.
+	FirstTopic string `json:"firstTopic"`
 	// Queues holds the queues that the shards take in turn.
 	Queues []naming.Queue `json:"queues"`
+	// Down lists the brokers whose shards have moved to the others.
+	Down []string `json:"down,omitempty"`
+
+	// stored is the text that this was read from.
+	stored string
 }
 
 // NewLayout spreads a new environment's shards over the queues.
@@ -39,112 +48,89 @@ func NewLayout(ordering config.Ordering, queues []naming.Queue) Layout {
 	if ordering == config.Global {
 		shards = 1
 	}
-	return Layout{Format: Format, Ordering: ordering, Tags: naming.HashTags(shards), Queues: queues}
+	return Layout{Format: Format, Ordering: ordering, Tags: naming.HashTags(shards), FirstTopic: queues[0].Topic, Queues: queues}
 }
 
-// Queue returns the queue that carries a shard's events.
-func (l *Layout) Queue(shard Shard) naming.Queue { return l.Queues[shard.Index%len(l.Queues)] }
+// IsNew reports whether the layout has not been stored yet.
+func (l *Layout) IsNew() bool { return l.stored == "" }
 
 // Topic returns the topic that carries the events.
 func (l *Layout) Topic() string { return l.Queues[0].Topic }
 
-// QueuesByBroker counts the queues on each broker.
-func (l *Layout) QueuesByBroker() map[string]int {
-	counts := map[string]int{}
-	for _, q := range l.Queues {
-		counts[q.Broker]++
-	}
-	return counts
+// Active returns the queues that are not on a broker which is down.
+func (l *Layout) Active() []naming.Queue {
+	return slices.DeleteFunc(slices.Clone(l.Queues), func(q naming.Queue) bool { return slices.Contains(l.Down, q.Broker) })
 }
 
-// Fits refuses settings that ask for something other than what was set up.
+// Queue returns the queue that carries a shard's events.
+func (l *Layout) Queue(shard Shard) naming.Queue {
+	planned := l.Queues[shard.Index%len(l.Queues)]
+	if !slices.Contains(l.Down, planned.Broker) {
+		return planned
+	}
+	// Shards on one broker lie at even steps, so their index alone would crowd a few queues.
+	active := l.Active()
+	return active[shard.Index/len(naming.ByBroker(l.Queues))%len(active)]
+}
+
+// Topics returns the topics that the services read.
+func (l *Layout) Topics(extra []string) []string {
+	others := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(extra))), func(topic string) bool { return topic == l.Topic() })
+	return append([]string{l.Topic()}, others...)
+}
+
+// Group returns the group in which a service reads a topic. Each topic has its
+// own, because replicas of one group that differ in their topics stall each other.
+func (l *Layout) Group(env, service, topic string) string {
+	if topic == l.FirstTopic {
+		return naming.ConsumerGroup(env, service)
+	}
+	return naming.TopicGroup(env, service, topic)
+}
+
+// Fits refuses settings that ask for another ordering than was set up.
 func (l *Layout) Fits(c *config.Config) error {
-	switch {
-	case c.Ordering != l.Ordering:
+	if c.Ordering != l.Ordering {
 		return fmt.Errorf("%w: %s was set up with ordering: %s, which cannot change", ErrUnfit, c.Env, l.Ordering)
-	case c.RocketMQ.Topic != l.Topic():
-		return fmt.Errorf("%w: %s was set up with rocketmq.topic: %s, not %s", ErrUnfit, c.Env, l.Topic(), c.RocketMQ.Topic)
-	default:
-		return nil
 	}
+	return nil
 }
 
-// Layout reads the environment's layout.
-func (c *Conn) Layout(ctx context.Context) (Layout, error) {
+// ReadLayout reads the environment's layout.
+func (c *Conn) ReadLayout(ctx context.Context) (Layout, error) {
 	var l Layout
-	text, err := c.Get(ctx, c.layoutKey()).Bytes()
+	text, err := c.Get(ctx, c.layoutKey()).Result()
 	if errors.Is(err, redis.Nil) {
 		return l, fmt.Errorf("environment %s is %w", c.Env, ErrNotSetUp)
 	}
 	if err != nil {
 		return l, fmt.Errorf("reach Redis: %w", err)
 	}
-	if err := json.Unmarshal(text, &l); l.Format != Format {
+	if err := json.Unmarshal([]byte(text), &l); l.Format != Format {
 		return l, fmt.Errorf("%w: its data has format %d, and this build knows only %d", ErrUnfit, l.Format, Format)
-	} else if err != nil || len(l.Tags) == 0 || len(l.Queues) == 0 {
+	} else if err != nil || len(l.Tags) == 0 || len(l.Active()) == 0 {
 		return l, fmt.Errorf("%w: the key %s is damaged", ErrUnfit, c.layoutKey())
 	}
+	l.stored = text
 	return l, nil
 }
 
-// CreateLayout stores l, unless the environment has a layout.
-func (c *Conn) CreateLayout(ctx context.Context, l Layout) error {
+// swapScript sets KEYS[1] to ARGV[2] if it holds ARGV[1] or that already, and then returns 1.
+var swapScript = redis.NewScript(string(EvenWhenFull) + `
+local held = redis.call('GET', KEYS[1]) or ''
+if held ~= ARGV[1] and held ~= ARGV[2] then return 0 end
+redis.call('SET', KEYS[1], ARGV[2])
+return 1`)
+
+// SaveLayout stores l, unless the layout has changed since l was read.
+func (c *Conn) SaveLayout(ctx context.Context, l Layout) error {
 	text, err := json.Marshal(l)
 	if err != nil {
 		return err
 	}
-	return c.SetNX(ctx, c.layoutKey(), text, 0).Err()
+	saved, err := swapScript.Run(ctx, c, []string{c.layoutKey()}, l.stored, text).Bool()
+	if err == nil && !saved {
+		err = errors.New("the layout has changed meanwhile")
+	}
+	return err
 }
-
-// Services returns when each service was first set up.
-func (c *Conn) Services(ctx context.Context) (map[string]event.Time, error) {
-	fields, err := c.HGetAll(ctx, c.servicesKey()).Result()
-	if err != nil {
-		return nil, fmt.Errorf("reach Redis: %w", err)
-	}
-	services := make(map[string]event.Time, len(fields))
-	for name, text := range fields {
-		since, err := strconv.ParseInt(text, 10, 64)
-		if err != nil {
-			return nil, fmt.Errorf("%w: the key %s is damaged", ErrUnfit, c.servicesKey())
-		}
-		services[name] = event.Time(since)
-	}
-	return services, nil
-}
-
-// AddService records that a service exists from now on, unless it already does.
-func (c *Conn) AddService(ctx context.Context, name string) error {
-	now, err := c.Now(ctx)
-	if err != nil {
-		return err
-	}
-	return c.HSetNX(ctx, c.servicesKey(), name, int64(now)).Err()
-}
-
-// DB is an environment that has been set up.
-type DB struct {
-	*Conn
-
-	Layout Layout
-	Shards []Shard
-}
-
-// Open checks Redis and reads the layout.
-func (c *Conn) Open(ctx context.Context) (*DB, error) {
-	if err := c.CheckDurability(ctx); err != nil {
-		return nil, err
-	}
-	layout, err := c.Layout(ctx)
-	if err != nil {
-		return nil, err
-	}
-	db := &DB{Conn: c, Layout: layout}
-	for i, tag := range layout.Tags {
-		db.Shards = append(db.Shards, c.shard(i, tag))
-	}
-	return db, nil
-}
-
-// ShardOf returns the shard that holds an order.
-func (db *DB) ShardOf(orderID string) Shard { return db.Shards[naming.Shard(orderID, len(db.Shards))] }

@@ -30,8 +30,8 @@ type Roster struct {
 	key  string
 }
 
-// Roster returns a service's roster.
-func (c *Conn) Roster(service string) Roster { return Roster{c, c.rosterKey(service)} }
+// Roster returns the roster of those who read a topic for a service.
+func (c *Conn) Roster(service, topic string) Roster { return Roster{c, c.rosterKey(service, topic)} }
 
 // Report records that a replica is running.
 func (r Roster) Report(ctx context.Context, id string) error { return r.date(ctx, id, 0) }

@@ -58,10 +58,13 @@ type Field struct{ Name, Value string }
 func (c *Conn) Fields(ctx context.Context, key string) iter.Seq2[Field, error] {
 	return func(yield func(Field, error) bool) {
 		scan := c.HScan(ctx, key, 0, "", pageSize).Iterator()
-		for scan.Next(ctx) {
-			name := scan.Val()
-			if scan.Next(ctx) && !yield(Field{name, scan.Val()}, nil) {
-				return
+		var pair []string
+		for value := range scan.Vals(ctx) {
+			if pair = append(pair, value); len(pair) == 2 {
+				if !yield(Field{pair[0], pair[1]}, nil) {
+					return
+				}
+				pair = pair[:0]
 			}
 		}
 		if err := scan.Err(); err != nil {

@@ -91,7 +91,7 @@ func (d *Deployment) Publish(messages ...event.Message) {
 	sender, err := mq.NewSender(config.RocketMQ{NameServers: []string{d.Stack.NameServerAddr}}, "stranger", naming.Instance())
 	require.NoError(d.T, err)
 	defer sender.Close()
-	require.NoError(d.T, sender.Send(d.T.Context(), d.DB.Layout.Queues[0], messages))
+	require.NoError(d.T, sender.Send(d.T.Context(), d.DB.Layout().Queues[0], messages))
 }
 
 // Group returns a service's consumer group.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -123,13 +122,13 @@ func (s *Shop) sendNext(ctx context.Context, orders []*Order) error {
 	for _, o := range orders {
 		body = append(body, o.Steps[len(o.EventIDs)].JSON()...)
 	}
-	var reply api.Results
+	var results []api.Result
 	var last error
-	if err := pace.Retry(ctx, func() error { reply, last = s.post(ctx, body); return last }); err != nil {
+	if err := pace.Retry(ctx, func() error { results, last = s.post(ctx, body); return last }); err != nil {
 		return errors.Join(err, last)
 	}
 	for i, o := range orders {
-		result := reply.Results[i]
+		result := results[i]
 		if result.Receipt == nil || result.Sequence != len(o.EventIDs)+1 {
 			return fmt.Errorf("step %d of order %s got %d %s %+v", len(o.EventIDs)+1, o.ID(), result.Code, result.Detail, result.Receipt)
 		}
@@ -138,15 +137,9 @@ func (s *Shop) sendNext(ctx context.Context, orders []*Order) error {
 	return nil
 }
 
-func (s *Shop) post(ctx context.Context, body []byte) (api.Results, error) {
+func (s *Shop) post(ctx context.Context, body []byte) ([]api.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second) // the producer may be frozen
 	defer cancel()
 	producer := s.producers[s.turn.Add(1)%int64(len(s.producers))]
-	reply, _, err := api.Call[api.Results](ctx, producer.Client(), http.MethodPost, "/api/commands", body)
-	for _, result := range reply.Results {
-		if result.Code == http.StatusServiceUnavailable {
-			return reply, errors.New(result.Detail)
-		}
-	}
-	return reply, err
+	return producer.Client().Submit(ctx, "", body)
 }

@@ -1,14 +1,17 @@
 package rig
 
+import "cmp"
+
 // Sums are the totals that the accepted steps should lead to.
 type Sums struct {
 	Pending, Balance  map[string]int64 // by user
 	Reserved, Shipped map[string]int64 // by SKU
+	Cash, Deferred    map[string]int64 // by currency
 }
 
 // SumUp works out the totals of the orders.
 func SumUp(orders []*Order) Sums {
-	sums := Sums{map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]int64{}}
+	sums := Sums{map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]int64{}}
 	for _, o := range orders {
 		if len(o.EventIDs) > 0 {
 			sums.add(o.Accepted())
@@ -51,6 +54,12 @@ func (s Sums) add(steps []Step) {
 	s.Pending[user] += pending
 	s.Balance[user] += balance
 
+	if currency := cmp.Or(create.Currency, "CNY"); f.did["pay"] && amount > 0 {
+		s.Cash[currency] += amount - f.refunded
+		if !f.did["receive"] {
+			s.Deferred[currency] += amount - f.refunded
+		}
+	}
 	for _, item := range create.Items {
 		s.Shipped[item.SKU] += f.shipped[item.SKU]
 		if f.did["pay"] && (f.refunded < amount || amount == 0) {

@@ -12,7 +12,8 @@ import (
 // Name is the service's name in settings and groups.
 const Name = "points"
 
-const minorUnitsPerPoint = 100
+// Rule says how many minor units of a currency earn one point; 0 earns none.
+type Rule func(currency string) int64
 
 type award struct {
 	UserID string `cbor:"1,keyasint,omitempty"`
@@ -24,14 +25,17 @@ type award struct {
 }
 
 // New returns the service.
-func New() service.Service {
-	return service.New(service.Rules[award]{Handle: handle, Totals: totals})
+func New(rule Rule) service.Service {
+	return service.New(service.Rules[award]{Handle: rule.handle, Totals: totals})
 }
 
-func handle(a *award, e event.Event, _ *service.Effects) error {
+func (rule Rule) handle(a *award, e event.Event, _ *service.Effects) error {
 	switch e.Type {
 	case event.OrderCreated:
-		earned := e.Data.PayAmount / minorUnitsPerPoint
+		var earned int64
+		if price := rule(e.Data.Currency); price > 0 {
+			earned = e.Data.PayAmount / price
+		}
 		*a = award{UserID: e.Data.UserID, Earned: earned, Pending: earned}
 	case event.OrderPaid:
 		a.Pending, a.Balance = 0, a.Pending

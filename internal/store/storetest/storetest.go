@@ -30,7 +30,7 @@ func Open(t testing.TB, address string, ordering config.Ordering) *store.DB {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	layout := store.NewLayout(ordering, []naming.Queue{{Topic: naming.DefaultTopic, Broker: "broker-a"}})
-	require.NoError(t, conn.CreateLayout(t.Context(), layout))
+	require.NoError(t, conn.SaveLayout(t.Context(), layout))
 	db, err := conn.Open(t.Context())
 	require.NoError(t, err)
 	return db

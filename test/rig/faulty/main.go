@@ -1,9 +1,12 @@
-// Command faulty is a consumer whose handler panics on its first three payments.
+// Command faulty is another build of the points service. It panics on its first
+// three payments, and knows a dataversion 2, whose amount is called "total".
 package main
 
 import (
 	"sync/atomic"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"orderflow/internal/app"
@@ -27,7 +30,20 @@ func (f *faulty) Handle(state []byte, e event.Event) (service.Outcome, error) {
 	return f.Service.Handle(state, e)
 }
 
+func readVersion2(raw jsontext.Value, into *event.Data) error {
+	var v2 struct {
+		event.Data
+
+		Total int64 `json:"total"`
+	}
+	err := json.Unmarshal(raw, &v2)
+	*into = v2.Data
+	into.PayAmount = v2.Total
+	return err
+}
+
 func main() {
+	event.Readers[2] = readVersion2
 	root := &cobra.Command{Use: "faulty", RunE: cli.Daemon(func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
 		rules, err := app.Service(cfg, points.Name)
 		if err != nil {

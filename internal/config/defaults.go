@@ -1,0 +1,58 @@
+package config
+
+import (
+	"orderflow/internal/event"
+	"orderflow/internal/naming"
+)
+
+// defaults holds every key, as text, the way the environment would give it.
+var defaults = map[string]string{
+	"env":                          "dev",
+	"ordering":                     string(PerOrder),
+	"rocketmq.name_servers":        "127.0.0.1:9876",
+	"rocketmq.topic":               naming.DefaultTopic,
+	"rocketmq.queues":              "16",
+	"redis.url":                    "redis://127.0.0.1:6379",
+	"redis.accept_weak_durability": "false",
+	"http.listen":                  "127.0.0.1:18084",
+	"http.token":                   "",
+	"http.allow_no_token":          "false",
+	"http.hosts":                   "",
+	"outbox.limit":                 "1000000",
+	"consumer.listen":              "127.0.0.1:0",
+	"consumer.grace":               "15s",
+	"consumer.max_waiting":         "100000",
+	"consumer.retry.first":         "1s",
+	"consumer.retry.max":           "30s",
+	"consumer.retry.attempts":      "5",
+	"outbox.sweep_interval":        "10s",
+	"alerts.interval":              "5s",
+	"alerts.after":                 "1m",
+	"alerts.webhook.url":           "",
+	"alerts.webhook.secret":        "",
+	"rocketmq.failover_after":      "30s",
+	"rocketmq.extra_topics":        "",
+	"plain_form.enabled":           "false",
+	"plain_form.amount_unit":       "",
+	"plain_form.currency":          event.DefaultCurrency,
+	"points.minor_units.default":   "100",
+	"notification.language":        "en",
+	"notification.templates":       "",
+	"log.level":                    "info",
+	"log.format":                   "text",
+}
+
+// serviceDefaults holds every key under services.NAME.
+var serviceDefaults = map[string]string{
+	"enabled":             "true",
+	"custom":              "false",
+	"ignore_types":        "",
+	"webhook.url":         "",
+	"webhook.secret":      "",
+	"webhook.timeout":     "10s",
+	"webhook.concurrency": "256",
+	"webhook.rate":        "0",
+}
+
+// Default returns a key's built-in value.
+func Default(key string) string { return defaults[key] }
