@@ -31,6 +31,13 @@ http:
   allow_no_token: false # waives that, where something else keeps strangers out
   hosts: [] # without a token: the host names with dots that callers may use
 
+# The operators' web console. The keys are as under http.
+console:
+  listen: 127.0.0.1:18085
+  token: ""
+  allow_no_token: false
+  hosts: []
+
 outbox:
   limit: 1000000 # events waiting for the broker, at which the API answers 503
   sweep_interval: 10s # how often the producer looks for events that the broker has lost
@@ -88,6 +95,10 @@ alerts:
   webhook:
     url: ""
     secret: ""
+
+telemetry:
+  otlp_endpoint: "" # traces are off until this is set, as in http://collector:4318
+  sample_ratio: 1 # of the requests that come without a traceparent
 
 log:
   level: info # debug, info, warn or error

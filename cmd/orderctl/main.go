@@ -9,6 +9,11 @@ import (
 
 func main() {
 	root := &cobra.Command{Use: "orderctl", Short: "Set up, run and inspect Orderflow"}
-	root.AddCommand(devCommand(), setupCommand(), statusCommand(), parkedCommand(), auditCommand(), sendCommand(), sinkCommand(), readyCommand())
+	root.AddCommand(
+		devCommand(), setupCommand(), readyCommand(),
+		statusCommand(), traceCommand(), auditCommand(),
+		parkedCommand(), pauseCommand(true), pauseCommand(false),
+		sendCommand(), sinkCommand(),
+	)
 	cli.Main(root)
 }

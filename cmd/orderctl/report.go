@@ -11,10 +11,12 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"orderflow/internal/app"
 	"orderflow/internal/cli"
 	"orderflow/internal/config"
 	"orderflow/internal/display"
 	"orderflow/internal/ops"
+	"orderflow/internal/service"
 	"orderflow/internal/store"
 )
 
@@ -27,6 +29,13 @@ func connected(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, d
 			return err
 		}
 		defer d.Close()
+		d.Rules = func(name string) service.Service {
+			rules, err := app.Service(cfg, name)
+			if err != nil { // a program of the user's own, or one that these settings lack
+				return nil
+			}
+			return rules
+		}
 		return run(cmd, args, d)
 	})
 	return cmd

@@ -2,24 +2,44 @@ package main
 
 import (
 	"cmp"
+	"fmt"
+	"os"
+	"time"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"orderflow/internal/display"
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
 	"orderflow/internal/ops"
+	"orderflow/internal/pace"
 )
 
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "status", Short: "Show replicas, lag, held orders, the outbox and alerts", Args: cobra.NoArgs}
+	watch := cmd.Flags().Bool("watch", false, "show it again every second")
 	return connected(cmd, func(cmd *cobra.Command, _ []string, d *ops.Deployment) error {
-		status, err := d.Status(cmd.Context())
-		if err != nil {
-			return err
+		show := func() error {
+			status, err := d.Status(cmd.Context())
+			if *watch && term.IsTerminal(int(os.Stdout.Fd())) {
+				fmt.Print("\x1b[H\x1b[J")
+			}
+			if err != nil {
+				return err
+			}
+			return report(cmd, status, printStatus)
 		}
-		return report(cmd, status, printStatus)
+		if !*watch {
+			return show()
+		}
+		pace.Every(cmd.Context(), time.Second, func() {
+			if err := show(); err != nil && cmd.Context().Err() == nil {
+				printer{cmd.ErrOrStderr()}.line("%v", err)
+			}
+		})
+		return nil
 	})
 }
 
@@ -30,8 +50,8 @@ func printStatus(p printer, status ops.Status) {
 		}
 		return display.Age(status.Time.Sub(since))
 	}
-	p.line("%s: %s; outbox: %s, oldest %s", status.Env, display.Count(len(status.Producers), "producer"),
-		display.Count(status.Outbox.Events, "event"), age(status.Outbox.Oldest))
+	p.line("%s: %s; outbox: %s, oldest %s; %s, skew %.2f", status.Env, display.Count(len(status.Producers), "producer"),
+		display.Count(status.Outbox.Events, "event"), age(status.Outbox.Oldest), display.Count(len(status.Queues), "queue"), status.Skew)
 	p.line("")
 	var rows []table.Row
 	for _, s := range status.Services {

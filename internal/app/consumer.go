@@ -64,7 +64,7 @@ func consume(ctx context.Context, conn *store.Conn, cfg *config.Config, name str
 	if options.Since, err = awaitService(ctx, db, name, options.Health); err != nil {
 		return err
 	}
-	in := inbox.New(inbox.NewStore(db, name).Reading(cfg.PlainForm), options)
+	in := inbox.New(inbox.NewStore(db, name).Reading(cfg.Decoder()), options)
 	parts, ctx := errgroup.WithContext(ctx)
 	listening := map[string]bool{}
 	listen := func(topic string) {

@@ -84,6 +84,8 @@ func (c *Config) check() error {
 	p.expect(c.RocketMQ.Queues >= 1 && c.RocketMQ.Queues <= MaxQueues, "rocketmq.queues", fmt.Sprintf("must be from 1 to %d", MaxQueues))
 	p.duration("rocketmq.failover_after", c.RocketMQ.FailoverAfter)
 	p.address("http.listen", c.HTTP.Listen)
+	p.address("console.listen", c.Console.Listen)
+	p.expect(c.Telemetry.SampleRatio >= 0 && c.Telemetry.SampleRatio <= 1, "telemetry.sample_ratio", "must be from 0 to 1")
 	p.expect(c.Outbox.Limit >= 1, "outbox.limit", "must be 1 or more")
 	p.address("consumer.listen", c.Consumer.Listen)
 	p.duration("consumer.grace", c.Consumer.Grace)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"orderflow/internal/event"
 )
 
 // Config holds every setting. configs/orderflow.yaml explains each one.
@@ -15,6 +17,7 @@ type Config struct {
 	Ordering     Ordering
 	RocketMQ     RocketMQ
 	Redis        Redis
+	Console      Server
 	HTTP         Server
 	Outbox       Outbox
 	Consumer     Consumer
@@ -23,6 +26,7 @@ type Config struct {
 	Points       Points
 	Notification Notification
 	Alerts       Alerts
+	Telemetry    Telemetry
 	Log          Log
 }
 
@@ -131,6 +135,12 @@ type Webhook struct {
 	Rate        float64
 }
 
+// Telemetry says where traces go.
+type Telemetry struct {
+	OTLPEndpoint Secret  `mapstructure:"otlp_endpoint"`
+	SampleRatio  float64 `mapstructure:"sample_ratio"`
+}
+
 // Log says what is logged, and how.
 type Log struct {
 	Level  slog.Level
@@ -161,4 +171,13 @@ func (c *Config) Queues() int {
 		return 1
 	}
 	return c.RocketMQ.Queues
+}
+
+// Decoder returns what reads this deployment's messages.
+func (c *Config) Decoder() event.Decoder {
+	decoder := event.Decoder{Env: c.Env}
+	if plain := c.PlainForm; plain.Enabled {
+		decoder.PlainForm = &event.PlainForm{Major: plain.AmountUnit == "major", Currency: plain.Currency}
+	}
+	return decoder
 }

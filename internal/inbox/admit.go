@@ -20,6 +20,15 @@ func (s *Store) arrive(m event.Message) arrival {
 	return arrival{m, e, err}
 }
 
+func (s *Store) arriveAll(messages []event.Message) (arrivals []arrival, orderIDs []string) {
+	arrivals, orderIDs = make([]arrival, len(messages)), make([]string, len(messages))
+	for i, m := range messages {
+		arrivals[i] = s.arrive(m)
+		orderIDs[i] = arrivals[i].orderID()
+	}
+	return arrivals, orderIDs
+}
+
 // orderID falls back on the key, so that a dead letter lies with its order.
 func (a *arrival) orderID() string { return cmp.Or(a.event.Data.OrderID, a.message.Key) }
 
@@ -56,7 +65,9 @@ func (e edit) admit(a *arrival) *DeadLetter {
 		e.count(statDuplicates, 1)
 	default:
 		e.Waiting = append(e.Waiting, Waiting{EventID: in.ID, Seq: in.Seq, Key: in.Key(), Message: a.message, decoded: in})
-		e.admitted++
+		if e.admitted++; in.Plain != nil {
+			e.tx.SetField(e.tx.Shard.Aliases(), string(in.ID), e.orderID)
+		}
 	}
 	return nil
 }

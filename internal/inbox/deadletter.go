@@ -64,8 +64,7 @@ func (s *Store) Revive(ctx context.Context, letter Buried, by store.Operator) (s
 	}
 	err = s.update([]string{a.orderID()}, func(_ int, e edit) {
 		if _, stillDead = e.seen(&a.event); stillDead == nil {
-			e.admit(&a)
-			e.wake()
+			e.deliver(&a)
 		}
 	})[0]
 	if err != nil || stillDead != nil {

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -99,6 +100,14 @@ func (in *Inbox) watch(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reach Redis: %w", err)
 	}
+	pause, err := in.db.Pause(ctx, in.Service)
+	if err != nil {
+		return fmt.Errorf("reach Redis: %w", err)
+	}
+	var halt error
+	if pause != nil {
+		halt = fmt.Errorf("paused by %s until `orderctl resume %s`: %s", pause.Name, in.Service, cmp.Or(pause.Reason, "no reason given"))
+	}
 	in.gate.learnOfSuccess(stats.lastSuccess)
 	if in.gate.pause() != nil {
 		if retrying, err := in.Tally(ctx, Retrying); err == nil && retrying.Orders == 0 {
@@ -107,6 +116,7 @@ func (in *Inbox) watch(ctx context.Context) error {
 	}
 	in.gate.setFull(stats.Waiting+stats.DeadLetters >= in.Consumer.MaxWaiting)
 	in.shareLimits(max(1, len(replicas)))
+	in.gate.setHalt(halt)
 	in.Health.Report(HealthName, in.gate.pause())
 	return nil
 }

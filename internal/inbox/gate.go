@@ -39,6 +39,8 @@ type gate struct {
 	// line limits those of the used places whose first call has not started.
 	line, lined  int
 	closed, full bool
+	// halt says why nothing at all may start, as when an operator says so.
+	halt error
 
 	lastSuccess event.Time
 	failures    map[string]event.Time // by order, since the last success
@@ -66,6 +68,7 @@ func (g *gate) leaveLine(n int)         { g.change(func() { g.lined -= n }) }
 func (g *gate) forgetFailures()         { g.change(func() { clear(g.failures) }) }
 func (g *gate) resize(places, line int) { g.change(func() { g.places, g.line = places, line }) }
 func (g *gate) setFull(full bool)       { g.change(func() { g.full = full }) }
+func (g *gate) setHalt(why error)       { g.change(func() { g.halt = why }) }
 func (g *gate) close()                  { g.change(func() { g.closed = true }) }
 
 // probeAgain returns a probe that tested nothing, such as a duplicate.
@@ -78,7 +81,7 @@ func (g *gate) enter(ctx context.Context, from source, want int) (int, error) {
 	defer g.mu.Unlock()
 	for ; !g.closed && ctx.Err() == nil; g.changed.Wait() {
 		n := min(want, g.places-g.used, g.line-g.lined)
-		if n <= 0 || g.full && from == fresh {
+		if n <= 0 || g.halt != nil || g.full && from == fresh {
 			continue
 		}
 		if g.inOutage() {
@@ -143,11 +146,19 @@ func (g *gate) worksSince(at event.Time) bool {
 	return g.lastSuccess > at && !g.inOutage()
 }
 
+func (g *gate) halted() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.halt != nil
+}
+
 // pause says why the service takes no fresh events, or returns nil.
 func (g *gate) pause() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch {
+	case g.halt != nil:
+		return g.halt
 	case g.inOutage():
 		return fmt.Errorf("paused by an outage, and probing: %w", g.lastFailure)
 	case g.full:

@@ -3,6 +3,7 @@ package inbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -67,6 +68,7 @@ func (in *Inbox) Run(ctx context.Context) {
 		in.gate.close()
 		in.stop()
 	})
+	in.gate.setHalt(errors.New("starting")) // until watch has seen that no operator has paused the service
 	var loops sync.WaitGroup
 	loops.Go(func() { pace.Every(ctx, watchInterval, func() { in.Health.Report("Redis", in.watch(ctx)) }) })
 	loops.Go(func() { pace.Every(ctx, dueInterval, func() { in.Health.Report("inbox/due", in.resumeDue(ctx)) }) })
@@ -84,12 +86,7 @@ func (in *Inbox) Run(ctx context.Context) {
 // safely stored, and may be acknowledged. It blocks while the workers are
 // busy or the service is paused, which leaves the backlog on the broker.
 func (in *Inbox) Receive(ctx context.Context, messages []event.Message) error {
-	arrivals := make([]arrival, len(messages))
-	orderIDs := make([]string, len(messages))
-	for i, m := range messages {
-		arrivals[i] = in.arrive(m)
-		orderIDs[i] = arrivals[i].orderID()
-	}
+	arrivals, orderIDs := in.arriveAll(messages)
 	play := func(i int, t *turn) {
 		a := &arrivals[i]
 		if a.err != nil && in.ignores(event.TypeOfTag(a.message.Tag)) {

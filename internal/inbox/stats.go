@@ -17,6 +17,7 @@ const (
 	statOtherEnv    = "other-env"
 	statWaiting     = "waiting"
 	statEarly       = "early"
+	statLatency     = "latency-ms"
 	statLastSuccess = "last-success"
 )
 
@@ -34,6 +35,8 @@ type Stats struct {
 	Handled    int64 `json:"handled"`
 	Duplicates int64 `json:"duplicates"`
 	OtherEnv   int64 `json:"otherEnv"`
+	// LatencyMs sums, over the handled events, the time from sending to effect.
+	LatencyMs int64 `json:"latencyMsSum"`
 	// Waiting events are held by a call, a failure or an unknown version, or
 	// are behind such a one. Early events lack an earlier one.
 	Waiting     int64 `json:"waitingEvents"`
@@ -59,6 +62,7 @@ func (s *Store) Stats(ctx context.Context) (Stats, error) {
 			return n
 		}
 		stats.Handled += number(statHandled)
+		stats.LatencyMs += number(statLatency)
 		stats.Duplicates += number(statDuplicates)
 		stats.OtherEnv += number(statOtherEnv)
 		stats.Waiting += number(statWaiting)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"orderflow/internal/config"
 	"orderflow/internal/event"
 	"orderflow/internal/service"
 	"orderflow/internal/store"
@@ -35,11 +34,9 @@ func NewStore(db *store.DB, name string) *Store {
 	return s
 }
 
-// Reading sets how the service reads the plain form, and returns s.
-func (s *Store) Reading(plain config.PlainForm) *Store {
-	if plain.Enabled {
-		s.decoder.PlainForm = &event.PlainForm{Major: plain.AmountUnit == "major", Currency: plain.Currency}
-	}
+// Reading sets how the service's messages are read, and returns s.
+func (s *Store) Reading(decoder event.Decoder) *Store {
+	s.decoder = decoder
 	return s
 }
 
@@ -96,14 +93,18 @@ func (s *Store) AllTotals(ctx context.Context) (map[service.Total]int64, error) 
 			if err != nil {
 				return nil, err
 			}
-			name, of, _ := strings.Cut(field, ":")
-			sums[service.Total{Name: name, Of: of}] += part
+			sums[totalOf(field)] += part
 		}
 	}
 	return sums, err
 }
 
 func totalField(total service.Total) string { return total.Name + ":" + total.Of }
+
+func totalOf(field string) service.Total {
+	name, of, _ := strings.Cut(field, ":")
+	return service.Total{Name: name, Of: of}
+}
 
 // eachShard asks the same of every shard, in one round trip.
 func eachShard[R any](ctx context.Context, s *Store, ask func(redis.Pipeliner, store.InboxKeys) R) ([]R, error) {

@@ -85,6 +85,7 @@ func (t *turn) run(e event.Received) bool {
 		outcome = Called
 		t.succeed()
 	}
+	t.count(statLatency, max(0, int(t.tx.Now-sent)))
 	t.apply(out)
 	t.post(e.Event, told, out.Messages)
 	t.conclude(e.Event, outcome)

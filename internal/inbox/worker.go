@@ -35,13 +35,13 @@ func CallID(env, service, orderID string, id event.ID, key event.Key) string {
 }
 
 // prepareCall leases the order to this turn, or leaves it for another replica
-// if this one is stopping.
+// if this one is stopping or paused.
 func (t *turn) prepareCall(e event.Received, extra map[string]string) {
 	h, now := &t.Hold, t.tx.Now
 	if h.Reason != Retrying {
 		t.hold(Calling, "")
 	}
-	if t.stopping.Err() != nil {
+	if t.stopping.Err() != nil || t.gate.halted() {
 		h.Lease, h.Due = 0, now
 		return
 	}

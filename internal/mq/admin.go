@@ -17,9 +17,13 @@ import (
 // Request codes.
 const (
 	codePull         = 11
+	codeFindByKey    = 12
 	codeGroupOffset  = 14
 	codeCommitOffset = 15
 	codeCreateTopic  = 17
+	codeSettings     = 26
+	codeRuntime      = 28
+	codeOffsetAt     = 29
 	codeMaxOffset    = 30
 	codeMembers      = 38
 	codeLock         = 41

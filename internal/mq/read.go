@@ -3,7 +3,10 @@ package mq
 import (
 	"context"
 	"maps"
+	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/apache/rocketmq-client-go/v2/primitive"
 
@@ -31,4 +34,29 @@ func (a *Admin) Read(ctx context.Context, group string, q naming.Queue, offset i
 	default:
 		return incoming(primitive.DecodeMessage(response.Body), q.Broker), nil
 	}
+}
+
+// OffsetAt returns the offset of a queue's first message that was stored at or after t.
+func (a *Admin) OffsetAt(ctx context.Context, q naming.Queue, t event.Time) (int64, error) {
+	f := queueFields(q)
+	f["timestamp"] = strconv.FormatInt(int64(t), 10)
+	return offsetOf(a.askBroker(ctx, q.Broker, frame{Code: codeOffsetAt, Fields: f}))
+}
+
+// Find returns a broker's newest messages with a key or id, at most 64.
+func (a *Admin) Find(ctx context.Context, broker, topic, key string) ([]event.Message, error) {
+	response, err := a.askBroker(ctx, broker, frame{Code: codeFindByKey, Fields: fields{
+		"topic": topic, "key": key, "maxNum": "64", "beginTimestamp": "0", "endTimestamp": strconv.FormatInt(math.MaxInt64, 10),
+	}})
+	if refusedWith(err, codeNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The index matches on a hash alone.
+	found := slices.DeleteFunc(primitive.DecodeMessage(response.Body), func(m *primitive.MessageExt) bool {
+		return m.Topic != topic || m.MsgId != key && !slices.Contains(strings.Fields(m.GetKeys()), key)
+	})
+	return incoming(found, broker), nil
 }

@@ -70,7 +70,11 @@ func (s *ServiceStatus) alerts(now event.Time, old func(event.Time) bool) []Aler
 	}
 	pause := s.Pause()
 	if pause != "" {
-		alerts = append(alerts, Alert{Name: "service-paused", Text: pause, Remedy: "mend the cause; the service then resumes by itself"})
+		remedy := "mend the cause; the service then resumes by itself"
+		if s.PausedBy != nil {
+			remedy = "orderctl resume " + s.Name
+		}
+		alerts = append(alerts, Alert{Name: "service-paused", Text: pause, Remedy: remedy})
 	} else {
 		held("orders-retrying", inbox.Retrying, true, "failing and being retried", parked+" --state retrying")
 	}

@@ -3,7 +3,9 @@
 package ops
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,7 +23,10 @@ import (
 type Deployment struct {
 	Config *config.Config
 	DB     *store.DB
+	// Rules is needed for previews, replays and reconciling.
+	Rules Rules
 
+	decoder  event.Decoder
 	admin    *mq.Admin
 	orders   *outbox.Orders
 	services []*inbox.Store
@@ -29,9 +34,9 @@ type Deployment struct {
 
 // New returns the deployment with the named services.
 func New(cfg *config.Config, db *store.DB, admin *mq.Admin, services []string) *Deployment {
-	d := &Deployment{Config: cfg, DB: db, admin: admin, orders: outbox.NewOrders(db, cfg.Outbox.Limit)}
+	d := &Deployment{Config: cfg, DB: db, decoder: cfg.Decoder(), admin: admin, orders: outbox.NewOrders(db, cfg.Outbox.Limit)}
 	for _, name := range services {
-		d.services = append(d.services, inbox.NewStore(db, name).Reading(cfg.PlainForm))
+		d.services = append(d.services, inbox.NewStore(db, name).Reading(d.decoder))
 	}
 	return d
 }
@@ -56,6 +61,10 @@ func Open(ctx context.Context, cfg *config.Config) (*Deployment, error) {
 		settings, listed := cfg.Services[name]
 		return listed && !settings.Enabled
 	})
+	if len(names) == 0 {
+		_ = conn.Close()
+		return nil, errors.New("every service is switched off")
+	}
 	return New(cfg, db, mq.NewAdmin(cfg.RocketMQ), names), nil
 }
 
@@ -101,4 +110,12 @@ func (d *Deployment) queues(ctx context.Context) ([]naming.Queue, error) {
 		queues = append(queues, route...)
 	}
 	return queues, nil
+}
+
+// SetPaused pauses or resumes a service. Its replicas follow within a second.
+func (d *Deployment) SetPaused(ctx context.Context, service string, paused bool, by store.Operator) error {
+	if _, err := d.pick(cmp.Or(service, " ")); err != nil {
+		return err
+	}
+	return d.DB.SetPaused(ctx, service, paused, by)
 }

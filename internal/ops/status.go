@@ -6,6 +6,7 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
+	"orderflow/internal/naming"
 	"orderflow/internal/outbox"
 	"orderflow/internal/store"
 )
@@ -16,12 +17,23 @@ type Status struct {
 	Time     event.Time      `json:"time"`
 	Outbox   outbox.Backlog  `json:"outbox"`
 	Services []ServiceStatus `json:"services"`
+	// Queues is in the order of each service's QueueLag.
+	Queues []QueueStatus `json:"queues"`
+	// Skew is the fullest queue's messages over the mean; 1 is even.
+	Skew float64 `json:"skew"`
 	// BrokerError says why the lags are unknown, if they are.
 	BrokerError string `json:"brokerError,omitempty"`
 	// BrokersDown lists those whose shards have moved to others.
 	BrokersDown []string        `json:"brokersDown,omitempty"`
 	Producers   []store.Process `json:"producers"`
 	Alerts      []Alert         `json:"alerts"`
+}
+
+// QueueStatus is a queue, and how many messages it has ever had.
+type QueueStatus struct {
+	naming.Queue
+
+	Messages int64 `json:"messages"`
 }
 
 // ServiceStatus is how one service is doing.
@@ -36,7 +48,9 @@ type ServiceStatus struct {
 	LagSince event.Time `json:"lagSince,omitzero"`
 	QueueLag []int64    `json:"queueLag"`
 
-	Held map[inbox.Reason]inbox.Tally `json:"held"`
+	// PausedBy is set while an operator has paused the service.
+	PausedBy *store.Operator              `json:"pausedBy,omitempty"`
+	Held     map[inbox.Reason]inbox.Tally `json:"held"`
 }
 
 // Status reads the deployment's state. Its cost does not grow with the number of orders.
@@ -64,6 +78,7 @@ func (d *Deployment) Status(ctx context.Context) (Status, error) {
 	if status.Time, err = d.DB.Now(ctx); err != nil {
 		return status, err
 	}
+	status.Skew = skew(status.Queues, d.DB.Layout().Active())
 	status.Alerts = status.alerts(d.Config.Alerts.After)
 	return status, nil
 }
@@ -79,6 +94,9 @@ func (d *Deployment) serviceStatus(ctx context.Context, service *inbox.Store) (s
 			return s, err
 		}
 	}
+	if s.PausedBy, err = d.DB.Pause(ctx, s.Name); err != nil {
+		return s, err
+	}
 	s.Stats, err = service.Stats(ctx)
 	return s, err
 }
@@ -93,6 +111,7 @@ func (d *Deployment) measureLag(ctx context.Context, status *Status) error {
 		if err != nil {
 			return err
 		}
+		status.Queues = append(status.Queues, QueueStatus{queue, end})
 		for i := range status.Services {
 			s := &status.Services[i]
 			group := d.group(s.Name, queue.Topic)
@@ -116,4 +135,17 @@ func (d *Deployment) measureLag(ctx context.Context, status *Status) error {
 		}
 	}
 	return nil
+}
+
+func skew(queues []QueueStatus, inUse []naming.Queue) float64 {
+	var most, all int64
+	for _, q := range queues {
+		if slices.Contains(inUse, q.Queue) {
+			most, all = max(most, q.Messages), all+q.Messages
+		}
+	}
+	if all == 0 {
+		return 1
+	}
+	return float64(most) * float64(len(inUse)) / float64(all)
 }

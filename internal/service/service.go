@@ -31,8 +31,8 @@ type Rules[S any] struct {
 // Total names a sum over many orders, such as the balance of one user.
 type Total struct {
 	// Name is a word of the service's own, without a colon.
-	Name string
-	Of   string
+	Name string `json:"name"`
+	Of   string `json:"of"`
 }
 
 // Adder adds n to a total.
@@ -61,8 +61,8 @@ func (e *Effects) CallWebhook(fields map[string]string) { e.Call = fields }
 
 // Change is what one event adds to a total.
 type Change struct {
-	Total Total
-	By    int64
+	Total Total `json:"total"`
+	By    int64 `json:"by"`
 }
 
 // Outcome is everything that follows from one event.
@@ -77,6 +77,8 @@ type Outcome struct {
 type Service interface {
 	// Handle runs one event. It turns a panic into an error.
 	Handle(state []byte, e event.Event) (Outcome, error)
+	// Totals lists what an order in a stored state adds to the totals.
+	Totals(state []byte) ([]Change, error)
 }
 
 // New returns the service that follows the rules.
@@ -109,6 +111,13 @@ func (t typed[S]) Handle(stored []byte, e event.Event) (out Outcome, err error) 
 	t.count(&state, +1, &out)
 	out.State, err = cbor.Marshal(&state)
 	return out, err
+}
+
+func (t typed[S]) Totals(stored []byte) ([]Change, error) {
+	var out Outcome
+	state, err := State[S](stored)
+	t.count(&state, +1, &out)
+	return out.Changes, err
 }
 
 func (t typed[S]) count(state *S, sign int64, out *Outcome) {

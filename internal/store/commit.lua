@@ -1,6 +1,6 @@
 -- Writes a batch of one shard, all or nothing.
 --
--- KEYS: n records, then the other keys to write.
+-- KEYS: n records, the other keys to write, and last the shard's snapshot.
 -- ARGV: n; the stamp that each record had when it was read ('' for none); each
 --       record's new value; then for each other key its type and its number of
 --       commands, and for each command its name, its number of arguments and
@@ -10,6 +10,8 @@
 local n = tonumber(ARGV[1])
 local stamp_size = 9
 local chunk = 1000 -- unpack() takes only so many values
+local snapshot = KEYS[#KEYS]
+local watched = n > 0 and redis.call('EXISTS', snapshot) == 1
 
 for first = 1, n, chunk do
   local records = redis.call('MGET', unpack(KEYS, first, math.min(first + chunk - 1, n)))
@@ -17,12 +19,15 @@ for first = 1, n, chunk do
     if string.sub(records[i] or '', 1, stamp_size) ~= ARGV[first + i] then
       return 0
     end
+    if watched then -- true of the snapshot's moment even if this batch is not written
+      redis.call('HSETNX', snapshot, KEYS[first + i - 1], records[i] or '')
+    end
   end
 end
 
 local function walk(on_key, on_command)
   local at = 2 * n + 2
-  for k = n + 1, #KEYS do
+  for k = n + 1, #KEYS - 1 do
     local commands = tonumber(ARGV[at + 1])
     on_key(KEYS[k], ARGV[at])
     at = at + 2

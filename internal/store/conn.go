@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -88,4 +89,17 @@ func (c *Conn) CheckDurability(ctx context.Context) error {
 			ErrUnfit, strings.Join(weak, ", "))
 	}
 	return nil
+}
+
+// EachMaster visits every server that holds data, one at a time.
+func (c *Conn) EachMaster(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
+	if single, ok := c.UniversalClient.(*redis.Client); ok {
+		return visit(ctx, single)
+	}
+	var turn sync.Mutex
+	return c.UniversalClient.(*redis.ClusterClient).ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
+		turn.Lock()
+		defer turn.Unlock()
+		return visit(ctx, node)
+	})
 }

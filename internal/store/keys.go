@@ -1,6 +1,8 @@
 package store
 
-// Every key is spelled here. None expires, except the leases.
+import "strings"
+
+// Every key is spelled here. None expires, except leases and snapshots.
 //
 // A shard's keys share a hash tag, so that one script may touch any of them on
 // Redis Cluster. Users' text comes last in a key, where it cannot change the
@@ -18,6 +20,9 @@ func (c *Conn) servicesKey() string { return c.prefix() + "services" }
 func (c *Conn) rosterKey(service, topic string) string {
 	return c.prefix() + "roster:" + service + ":" + topic
 }
+
+// pausedKey is a hash: for each service that an operator has paused, who did and why.
+func (c *Conn) pausedKey() string { return c.prefix() + "paused" }
 
 // processesKey is a hash: each process's last report on itself.
 func (c *Conn) processesKey() string { return c.prefix() + "processes" }
@@ -63,6 +68,13 @@ func (s Shard) Swept() string { return s.prefix + "swept" }
 // Audit is a stream: what operators have done.
 func (s Shard) Audit() string { return s.prefix + "audit" }
 
+// snapshot is a hash that expires: while it exists, each record's value before
+// its first change since.
+func (s Shard) snapshot() string { return s.prefix + "snapshot" }
+
+// Aliases is a hash: the order of each plain-form event id.
+func (s Shard) Aliases() string { return s.prefix + "aliases" }
+
 // Inbox returns the keys that a service has in the shard.
 func (s Shard) Inbox(service string) InboxKeys { return InboxKeys(s.prefix + "in:" + service + ":") }
 
@@ -74,6 +86,9 @@ func (k InboxKeys) Order(id string) string { return string(k) + "order:" + id }
 
 // Totals is a hash: this shard's part of each of the service's totals.
 func (k InboxKeys) Totals() string { return string(k) + "totals" }
+
+// FrozenTotals is a hash that expires: Totals as of the shard's snapshot.
+func (k InboxKeys) FrozenTotals() string { return string(k) + "frozen-totals" }
 
 // Feed is a sorted set with equal scores: in-app messages, by user and time.
 func (k InboxKeys) Feed() string { return string(k) + "feed" }
@@ -89,3 +104,16 @@ func (k InboxKeys) Held(reason string) string { return string(k) + "held:" + rea
 
 // Dead is a hash: dead letters by id.
 func (k InboxKeys) Dead() string { return string(k) + "dead" }
+
+// recordPattern matches the keys of all records.
+func (c *Conn) recordPattern() string { return c.prefix() + "{*}:*order:*" }
+
+// parseRecordKey returns a record's order and, unless it is the producer's, its service.
+func parseRecordKey(key string) (service, orderID string, ok bool) {
+	_, rest, _ := strings.Cut(key, "}:")
+	if inbox, isInbox := strings.CutPrefix(rest, "in:"); isInbox {
+		service, rest, _ = strings.Cut(inbox, ":")
+	}
+	orderID, ok = strings.CutPrefix(rest, "order:")
+	return service, orderID, ok
+}

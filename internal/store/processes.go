@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"orderflow/internal/event"
 )
@@ -15,6 +18,15 @@ type Process struct {
 	Service    string            `json:"service,omitempty"    cbor:"2,keyasint,omitempty"`
 	WaitingFor map[string]string `json:"waitingFor,omitempty" cbor:"3,keyasint,omitempty"`
 	Reported   event.Time        `json:"reported"             cbor:"4,keyasint"`
+	// ClockAhead is how far its clock is ahead of Redis's.
+	ClockAhead int64 `json:"clockAheadMs" cbor:"5,keyasint,omitempty"`
+}
+
+var setFieldScript = redis.NewScript(string(EvenWhenFull) + `return redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])`)
+
+// setField is HSET for what must go on when Redis is full.
+func (c *Conn) setField(ctx context.Context, key, field string, value []byte) error {
+	return setFieldScript.Run(ctx, c, []string{key}, field, value).Err()
 }
 
 // ReportProcess stores a process's report.
@@ -22,7 +34,8 @@ func (db *DB) ReportProcess(ctx context.Context, p Process) (err error) {
 	if p.Reported, err = db.Now(ctx); err != nil {
 		return err
 	}
-	return db.Write(ctx, Shard{}, func(tx *Tx) { tx.SetField(db.processesKey(), p.Instance, string(Encode(&p))) })
+	p.ClockAhead = int64(event.TimeOf(time.Now()) - p.Reported)
+	return db.setField(ctx, db.processesKey(), p.Instance, Encode(&p))
 }
 
 // ForgetProcess removes the report of a process that stops.

@@ -72,3 +72,29 @@ func (c *Conn) Fields(ctx context.Context, key string) iter.Seq2[Field, error] {
 		}
 	}
 }
+
+// RecordIDs lists the orders that have records, in pages, by service. Those of
+// the producer are under "".
+func (c *Conn) RecordIDs(ctx context.Context, visit func(map[string][]string) error) error {
+	return c.EachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
+		for cursor, more := uint64(0), true; more; more = cursor != 0 {
+			keys, next, err := node.Scan(ctx, cursor, c.recordPattern(), 8*pageSize).Result()
+			page := map[string][]string{}
+			for _, key := range keys {
+				if service, id, ok := parseRecordKey(key); ok {
+					page[service] = append(page[service], id)
+				}
+			}
+			if err == nil {
+				err = visit(page)
+			}
+			if cursor = next; err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// KeyCount returns about how many keys Redis has.
+func (c *Conn) KeyCount(ctx context.Context) int64 { return c.DBSize(ctx).Val() }

@@ -101,28 +101,46 @@ func (t *Table[R]) refuseQueue(err error) {
 
 // Get reads the records of the orders. One that is not stored is a zero value.
 func (t *Table[R]) Get(ctx context.Context, ids ...string) ([]R, error) {
-	keys := make([][]string, len(t.db.Shards))
-	places := make([][]int, len(t.db.Shards))
+	return t.get(ctx, ids, false)
+}
+
+// GetFrozen is Get as of the running Snapshot.
+func (t *Table[R]) GetFrozen(ctx context.Context, ids ...string) ([]R, error) {
+	return t.get(ctx, ids, true)
+}
+
+func (t *Table[R]) get(ctx context.Context, ids []string, frozen bool) ([]R, error) {
+	reads := make([]struct {
+		keys        []string
+		places      []int
+		now, before *redis.SliceCmd
+	}, len(t.db.Shards))
 	for i, id := range ids {
 		shard := t.db.ShardOf(id)
-		keys[shard.Index] = append(keys[shard.Index], t.key(shard, id))
-		places[shard.Index] = append(places[shard.Index], i)
+		r := &reads[shard.Index]
+		r.keys, r.places = append(r.keys, t.key(shard, id)), append(r.places, i)
 	}
 	pipe := t.db.Pipeline()
-	replies := make([]*redis.SliceCmd, len(keys))
-	for shard := range keys {
-		if len(keys[shard]) > 0 {
-			replies[shard] = pipe.MGet(ctx, keys[shard]...)
+	for i, shard := range t.db.Shards {
+		if r := &reads[i]; len(r.keys) > 0 {
+			// In this order: a record that changes in between is then in the snapshot.
+			if r.now = pipe.MGet(ctx, r.keys...); frozen {
+				r.before = pipe.HMGet(ctx, shard.snapshot(), r.keys...)
+			}
 		}
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err
 	}
 	records := make([]R, len(ids))
-	for shard := range keys {
-		for i, key := range keys[shard] {
-			stored, _ := replies[shard].Val()[i].(string)
-			if err := decodeRecord(key, stored, &records[places[shard][i]]); err != nil {
+	for _, r := range reads {
+		for i, key := range r.keys {
+			value := r.now.Val()[i]
+			if frozen && r.before.Val()[i] != nil {
+				value = r.before.Val()[i]
+			}
+			stored, _ := value.(string)
+			if err := decodeRecord(key, stored, &records[r.places[i]]); err != nil {
 				return nil, err
 			}
 		}

@@ -139,7 +139,7 @@ func (tx *Tx) commit(ctx context.Context, on redis.Scripter, room Room) *redis.C
 			args = append(append(args, c.name, len(c.args)), c.args...)
 		}
 	}
-	return on.Eval(ctx, string(room)+commitSource, keys, args...)
+	return on.Eval(ctx, string(room)+commitSource, append(keys, tx.Shard.snapshot()), args...)
 }
 
 // Write commits writes that depend on no record. They must be safe to repeat.

@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Pause returns who has paused a service, or nil.
+func (db *DB) Pause(ctx context.Context, service string) (*Operator, error) {
+	stored, err := db.HGet(ctx, db.pausedKey(), service).Bytes()
+	if errors.Is(err, redis.Nil) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var by Operator
+	return &by, Decode(stored, &by)
+}
+
+// SetPaused pauses or resumes a service, with a record.
+func (db *DB) SetPaused(ctx context.Context, service string, paused bool, by Operator) error {
+	action := by.Did("resume")
+	if action.Service = service; paused {
+		action.What = "pause"
+	}
+	if err := db.Record(ctx, action); err != nil {
+		return err
+	}
+	if paused {
+		return db.setField(ctx, db.pausedKey(), service, Encode(&by))
+	}
+	return db.HDel(ctx, db.pausedKey(), service).Err()
+}
+
+// Record adds an action that concerns no one order to the audit log.
+func (db *DB) Record(ctx context.Context, a Action) error {
+	return db.Write(ctx, db.Shards[0], func(tx *Tx) { tx.Record(a) })
+}
