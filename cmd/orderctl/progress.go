@@ -39,6 +39,14 @@ func startBar(title string, total int64, units progress.Units) *bar {
 	return b
 }
 
+func (b *bar) add(n int) { b.Increment(int64(n)) }
+
+// Write counts bytes as progress.
+func (b *bar) Write(p []byte) (int, error) {
+	b.add(len(p))
+	return len(p), nil
+}
+
 // say prints a line above the bar.
 func (b *bar) say(format string, args ...any) {
 	if text := display.Text(fmt.Sprintf(format, args...)); b.writer != nil {

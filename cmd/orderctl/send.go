@@ -55,12 +55,6 @@ func sendCommand() *cobra.Command {
 	return cmd
 }
 
-// Write counts bytes as progress.
-func (b *bar) Write(p []byte) (int, error) {
-	b.Increment(int64(len(p)))
-	return len(p), nil
-}
-
 // addClientFlag adds --url, and returns what makes the client.
 func addClientFlag(cmd *cobra.Command) func(*config.Config) api.Client {
 	url := cmd.Flags().String("url", "", "the producer's URL; by default, http.listen on this machine")

@@ -26,9 +26,18 @@ func Main(root *cobra.Command) {
 	root.SilenceUsage, root.SilenceErrors = true, true
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), err)
-		os.Exit(1)
+		exit, _ := errors.AsType[ExitError](err)
+		os.Exit(max(1, exit.Code))
 	}
 }
+
+// ExitError ends a program with an exit code other than 1.
+type ExitError struct {
+	Err  error
+	Code int
+}
+
+func (e ExitError) Error() string { return e.Err.Error() }
 
 // Run is a command's body, given the settings.
 type Run func(cmd *cobra.Command, args []string, cfg *config.Config) error

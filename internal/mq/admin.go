@@ -40,6 +40,7 @@ const (
 	codeSystemError = 1
 	codeNoTopic     = 17
 	codeEndOfQueue  = 19
+	codeTryAgain    = 20
 	codeOffsetMoved = 21
 	codeNotFound    = 22
 )

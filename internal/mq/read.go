@@ -27,7 +27,7 @@ func (a *Admin) Read(ctx context.Context, group string, q naming.Queue, offset i
 	switch oldest, _ := strconv.ParseInt(response.Fields["minOffset"], 10, 64); {
 	case refusedWith(err, codeOffsetMoved) && oldest > offset:
 		return a.Read(ctx, group, q, oldest, limit)
-	case refusedWith(err, codeOffsetMoved), refusedWith(err, codeEndOfQueue):
+	case refusedWith(err, codeOffsetMoved), refusedWith(err, codeEndOfQueue), refusedWith(err, codeTryAgain):
 		return nil, nil
 	case err != nil:
 		return nil, err

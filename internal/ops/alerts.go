@@ -13,6 +13,11 @@ import (
 	"orderflow/internal/store"
 )
 
+const (
+	memoryWarning = 0.75
+	memoryRemedy  = "raise maxmemory, or shorten retention.after; when Redis is full, new orders get 503"
+)
+
 // Alert is a problem that needs a person. However many orders it touches, there
 // is one for each name and service. docs/runbook.md has a section for each name.
 type Alert struct {
@@ -35,6 +40,9 @@ func (s *Status) alerts(after time.Duration) []Alert {
 	old := func(since event.Time) bool { return since != 0 && s.Time.Sub(since) >= after }
 	if s.BrokerError != "" {
 		alerts = append(alerts, Alert{Name: "broker-down", brief: true, Text: s.BrokerError, Remedy: "start the broker; orders are still accepted"})
+	}
+	if s.RedisMemory >= memoryWarning {
+		alerts = append(alerts, Alert{Name: "redis-memory", Text: fmt.Sprintf("Redis is %.0f%% full", 100*s.RedisMemory), Remedy: memoryRemedy})
 	}
 	if len(s.BrokersDown) > 0 {
 		alerts = append(alerts, Alert{

@@ -39,23 +39,23 @@ func (d *Deployment) Preview(c Case) (Preview, error) {
 		return Preview{}, errors.New("it can be read now, and would join its order's events")
 	}
 	out, err := d.rehearse(services[0]).First(c.held.Record)
-	p := Preview{Changes: net(out.Changes), Calls: out.Call != nil}
+	p := Preview{Changes: netted(out.Changes), Calls: out.Call != nil}
 	for _, m := range out.Messages {
 		p.Messages = append(p.Messages, m.Text)
 	}
 	return p, err
 }
 
-// net sums the changes of each total, and drops those that cancel out.
-func net(changes []service.Change) (netted []service.Change) {
+// netted sums the changes of each total, and drops those that cancel out.
+func netted(changes []service.Change) (net []service.Change) {
 	sums := map[service.Total]int64{}
 	for _, c := range changes {
 		sums[c.Total] += c.By
 	}
 	for _, c := range changes {
 		if sum := sums[c.Total]; sum != 0 {
-			netted, sums[c.Total] = append(netted, service.Change{Total: c.Total, By: sum}), 0
+			net, sums[c.Total] = append(net, service.Change{Total: c.Total, By: sum}), 0
 		}
 	}
-	return netted
+	return net
 }

@@ -19,6 +19,8 @@ type Status struct {
 	Services []ServiceStatus `json:"services"`
 	// Queues is in the order of each service's QueueLag.
 	Queues []QueueStatus `json:"queues"`
+	// RedisMemory is how full Redis is, from 0 to 1.
+	RedisMemory float64 `json:"redisMemory"`
 	// Skew is the fullest queue's messages over the mean; 1 is even.
 	Skew float64 `json:"skew"`
 	// BrokerError says why the lags are unknown, if they are.
@@ -58,6 +60,9 @@ func (d *Deployment) Status(ctx context.Context) (Status, error) {
 	status := Status{Env: d.DB.Env, BrokersDown: d.DB.Layout().Down}
 	processes, err := d.DB.Processes(ctx)
 	if err != nil {
+		return status, err
+	}
+	if status.RedisMemory, err = d.DB.MemoryUse(ctx); err != nil {
 		return status, err
 	}
 	status.Producers = replicasOf("", processes)
@@ -114,16 +119,9 @@ func (d *Deployment) measureLag(ctx context.Context, status *Status) error {
 		status.Queues = append(status.Queues, QueueStatus{queue, end})
 		for i := range status.Services {
 			s := &status.Services[i]
-			group := d.group(s.Name, queue.Topic)
-			offset, err := d.admin.GroupOffset(ctx, group, queue)
+			first, err := d.firstUnread(ctx, s.Name, queue)
 			if err != nil {
 				return err
-			}
-			var first []event.Message
-			if offset < end {
-				if first, err = d.admin.Read(ctx, group, queue, offset, 1); err != nil {
-					return err
-				}
 			}
 			var lag int64
 			for _, m := range first {
@@ -135,6 +133,16 @@ func (d *Deployment) measureLag(ctx context.Context, status *Status) error {
 		}
 	}
 	return nil
+}
+
+// firstUnread returns the first message that a service has not acknowledged, if there is one.
+func (d *Deployment) firstUnread(ctx context.Context, service string, queue naming.Queue) ([]event.Message, error) {
+	group := d.group(service, queue.Topic)
+	offset, err := d.admin.GroupOffset(ctx, group, queue)
+	if err != nil {
+		return nil, err
+	}
+	return d.admin.Read(ctx, group, queue, offset, 1)
 }
 
 func skew(queues []QueueStatus, inUse []naming.Queue) float64 {

@@ -7,6 +7,8 @@ import "orderflow/internal/event"
 type Order struct {
 	State   State         `cbor:"1,keyasint"`
 	History []event.Event `cbor:"2,keyasint"`
+	// Trimmed marks a history that retention has cut down to what tells a duplicate.
+	Trimmed bool `cbor:"3,keyasint,omitempty"`
 }
 
 // Earlier returns the event that an earlier copy of c made. It is an error if

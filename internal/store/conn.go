@@ -5,8 +5,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -56,39 +54,6 @@ func Dial(settings config.Redis, env string) (*Conn, error) {
 func (c *Conn) Now(ctx context.Context) (event.Time, error) {
 	now, err := c.Time(ctx).Result()
 	return event.TimeOf(now), err
-}
-
-// CheckDurability refuses a Redis that could lose what it has acknowledged.
-func (c *Conn) CheckDurability(ctx context.Context) error {
-	info, err := c.InfoMap(ctx, "server").Result()
-	if err != nil {
-		return fmt.Errorf("reach Redis: %w", err)
-	}
-	var major int
-	if _, err := fmt.Sscanf(info["Server"]["redis_version"], "%d.", &major); err == nil && major < 7 {
-		return fmt.Errorf("%w: it is version %d, and 7 or later is needed", ErrUnfit, major)
-	}
-	if c.settings.AcceptWeakDurability {
-		return nil
-	}
-	var weak []string
-	for _, setting := range [][2]string{{"appendonly", "yes"}, {"appendfsync", "always"}, {"maxmemory-policy", "noeviction"}} {
-		name, want := setting[0], setting[1]
-		got, err := c.ConfigGet(ctx, name).Result()
-		switch _, refused := errors.AsType[redis.Error](err); {
-		case refused && !redis.IsLoadingError(err):
-			weak = append(weak, fmt.Sprintf("it does not tell its %s", name))
-		case err != nil:
-			return fmt.Errorf("reach Redis: %w", err)
-		case got[name] != want:
-			weak = append(weak, fmt.Sprintf("%s is %q, not %q", name, got[name], want))
-		}
-	}
-	if len(weak) > 0 {
-		return fmt.Errorf("%w: it could lose accepted orders (%s); change that, or set redis.accept_weak_durability",
-			ErrUnfit, strings.Join(weak, ", "))
-	}
-	return nil
 }
 
 // EachMaster visits every server that holds data, one at a time.

@@ -1,0 +1,226 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"orderflow/internal/event"
+	"orderflow/internal/inbox"
+	"orderflow/internal/pace"
+	"orderflow/internal/store"
+)
+
+const (
+	keptDifferences = 1000
+	// clockSlack is how far an event's time may be behind that of one which was
+	// accepted before it: a command reads the clock, and is stored a little later.
+	clockSlack = 10 * time.Second
+)
+
+// Reconcile compares the history with the services' records, and the totals
+// with the sum of the orders. It is exact under traffic, and its memory does
+// not grow with the orders.
+type Reconcile struct {
+	Repair bool
+	By     store.Operator
+	// Progress hears how many records have been read.
+	Progress func(records int)
+}
+
+// Reconciliation is what was found.
+type Reconciliation struct {
+	Orders int `json:"orders"`
+	// UnderWay, Held and Skipped count events that are no differences: still on
+	// the broker or in the outbox, waiting in a service, or skipped by an operator.
+	UnderWay int `json:"underWay"`
+	Held     int `json:"held"`
+	Skipped  int `json:"skipped"`
+	// Unchecked lists the services whose totals were not checked, for want of their rules.
+	Unchecked []string `json:"totalsUnchecked,omitempty"`
+
+	Found    int `json:"found"`
+	Repaired int `json:"repaired"`
+	// Differences holds the first of those found.
+	Differences []Difference `json:"differences"`
+}
+
+// Difference is one thing that is not as it should be.
+type Difference struct {
+	Service  string `json:"service"`
+	OrderID  string `json:"orderId,omitempty"`
+	Text     string `json:"text"`
+	Repaired bool   `json:"repaired"`
+}
+
+type reconciler struct {
+	*Deployment
+	Reconcile
+	Reconciliation
+
+	// horizons holds, by service and shard, the time up to which it should have every event.
+	horizons [][]event.Time
+}
+
+// Reconcile runs a reconciliation.
+func (d *Deployment) Reconcile(ctx context.Context, options Reconcile) (Reconciliation, error) {
+	r := &reconciler{Deployment: d, Reconcile: options}
+	err := r.run(ctx)
+	return r.Reconciliation, err
+}
+
+func (r *reconciler) run(ctx context.Context) (err error) {
+	if r.horizons, err = r.Deployment.horizons(ctx); err != nil {
+		return err
+	}
+	snapshot, err := r.DB.Freeze(ctx, r.Services())
+	if err != nil {
+		return err
+	}
+	renewing, stop := context.WithCancel(ctx)
+	var renewer sync.WaitGroup
+	renewer.Go(func() { pace.Every(renewing, store.SnapshotTerm/5, func() { _ = snapshot.Renew(renewing) }) }) // checked at the end
+	defer func() { stop(); renewer.Wait(); snapshot.Close(ctx) }()
+
+	sums := r.newTotalsCheck()
+	err = r.DB.RecordIDs(ctx, func(page map[string][]string) error {
+		r.Progress(len(page[""]))
+		return errors.Join(r.checkHistories(ctx, page[""]), sums.addOrders(ctx, page, r.Progress))
+	})
+	if err != nil {
+		return err
+	}
+	wrong, err := sums.finish(ctx)
+	if err = errors.Join(err, snapshot.Renew(ctx)); err != nil {
+		return err
+	}
+	for _, w := range wrong {
+		if r.Repair {
+			if err := w.service.Correct(ctx, w.shard, w.stored, w.want, r.By); err != nil {
+				return err
+			}
+		}
+		r.note(Difference{Service: w.service.Service, Text: w.String(), Repaired: r.Repair})
+	}
+	return nil
+}
+
+func (r *reconciler) note(d Difference) {
+	if r.Found++; d.Repaired {
+		r.Repaired++
+	}
+	if len(r.Differences) < keptDifferences {
+		r.Differences = append(r.Differences, d)
+	}
+}
+
+func (r *reconciler) checkHistories(ctx context.Context, orderIDs []string) error {
+	orders, err := r.orders.Get(ctx, orderIDs...)
+	if err != nil {
+		return err
+	}
+	r.Orders += len(orders)
+	lost := make([][]event.Event, len(orders))
+	for s, service := range r.services {
+		records, err := service.Records(ctx, orderIDs...)
+		if err != nil {
+			return err
+		}
+		for i, id := range orderIDs {
+			for _, e := range r.compare(service.Service, orders[i].History, &records[i], r.horizons[s][r.DB.ShardOf(id).Index]) {
+				if !slices.ContainsFunc(lost[i], func(other event.Event) bool { return other.Seq == e.Seq }) {
+					lost[i] = append(lost[i], e)
+				}
+			}
+		}
+	}
+	if !r.Repair {
+		return nil
+	}
+	byShard := map[store.Shard][]event.Event{}
+	for i, events := range lost {
+		shard := r.DB.ShardOf(orderIDs[i])
+		byShard[shard] = append(byShard[shard], events...)
+	}
+	return r.republish(ctx, byShard)
+}
+
+// compare returns the events that a service should have and has not.
+func (r *reconciler) compare(service string, history []event.Event, record *inbox.Record, horizon event.Time) (lost []event.Event) {
+	for _, e := range history {
+		differ := func(format string, repaired bool) {
+			r.note(Difference{service, e.Data.OrderID, fmt.Sprintf(format, e.Seq, e.Type), repaired})
+		}
+		receipt, _ := record.Receipt(e.Seq)
+		switch id, has := record.Has(e.Seq); {
+		case !has && e.Time > horizon:
+			r.UnderWay++
+		case !has:
+			differ("never got event %d, %s", r.Repair)
+			lost = append(lost, e)
+		case id != "" && id != e.ID:
+			differ("has another event than the history's as event %d, %s", false)
+		case e.Seq > record.Cursor:
+			r.Held++
+		case receipt.Outcome == inbox.Skipped:
+			r.Skipped++
+		}
+	}
+	return lost
+}
+
+func (r *reconciler) republish(ctx context.Context, byShard map[store.Shard][]event.Event) error {
+	for shard, events := range byShard {
+		if len(events) == 0 {
+			continue
+		}
+		action := r.By.Did("repair")
+		action.Subject = fmt.Sprintf("republished %d events, the first of %s", len(events), events[0].Data.OrderID)
+		if err := r.DB.Record(ctx, action); err != nil {
+			return err
+		}
+		if err := r.orders.Republish(ctx, shard, events); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// horizons works out how far each service has come. What is in the outbox, or
+// on a queue behind a message that the service has not read, is under way.
+func (d *Deployment) horizons(ctx context.Context) ([][]event.Time, error) {
+	published := make([]event.Time, len(d.DB.Shards))
+	for i, shard := range d.DB.Shards {
+		var err error
+		if published[i], err = d.orders.PublishedUpTo(ctx, shard); err != nil {
+			return nil, err
+		}
+	}
+	queues, err := d.queues(ctx)
+	if err != nil {
+		return nil, err
+	}
+	horizons := make([][]event.Time, len(d.services))
+	for s, service := range d.services {
+		horizons[s] = slices.Clone(published)
+		for _, queue := range queues {
+			unread, err := d.firstUnread(ctx, service.Service, queue)
+			if err != nil {
+				return nil, err
+			}
+			for _, m := range unread {
+				var before event.Time // a stranger's message tells nothing of what is behind it
+				if e, err := d.decoder.Decode(m); err == nil && e.Plain == nil {
+					before = e.Time.Add(-clockSlack)
+				}
+				for i := range horizons[s] {
+					horizons[s][i] = min(horizons[s][i], before)
+				}
+			}
+		}
+	}
+	return horizons, nil
+}
