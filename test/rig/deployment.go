@@ -146,6 +146,13 @@ func Report[T any](d *Deployment, args ...string) (report T) {
 // StartProducer starts a producer, without waiting until it is ready.
 func (d *Deployment) StartProducer() *Replica { return d.start("", "http.listen", Program("producer")) }
 
+// StartConsole starts a console, and waits until it is ready.
+func (d *Deployment) StartConsole() *Replica {
+	console := d.start("console", "console.listen", Program("orderctl"), "console")
+	Eventually(d.T, console.Readiness)
+	return console
+}
+
 // StartConsumer starts a replica of a service, without waiting until it is ready.
 func (d *Deployment) StartConsumer(service string) *Replica {
 	return d.StartBuild(Program("consumer"), service)

@@ -59,3 +59,16 @@ func (r *Replica) Log() string {
 
 // Client returns a client for a producer.
 func (r *Replica) Client() api.Client { return api.Client{URL: r.URL} }
+
+// MustFetch returns one of the replica's pages.
+func (r *Replica) MustFetch(path string) string {
+	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, r.URL+path, nil)
+	require.NoError(r.t, err)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(r.t, err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	require.NoError(r.t, err)
+	require.Equal(r.t, http.StatusOK, response.StatusCode, path)
+	return string(page)
+}

@@ -63,7 +63,7 @@ func (s *Shop) Send(orders []*Order) {
 func (s *Shop) SendNext(orders []*Order) {
 	s.d.T.Helper()
 	for chunk := range slices.Chunk(orders, api.MaxCommands) {
-		require.NoError(s.d.T, s.sendNext(s.d.T.Context(), chunk))
+		require.NoError(s.d.T, s.TrySendNext(s.d.T.Context(), chunk))
 	}
 }
 
@@ -75,7 +75,7 @@ func (s *Shop) TrySend(ctx context.Context, orders []*Order) error {
 	for chunk := range slices.Chunk(orders, 1000) {
 		senders.Go(func() (err error) {
 			for open := unfinished(chunk); len(open) > 0 && err == nil; open = unfinished(open) {
-				err = s.sendNext(ctx, open)
+				err = s.TrySendNext(ctx, open)
 			}
 			return err
 		})
@@ -114,8 +114,8 @@ func unfinished(orders []*Order) []*Order {
 	return slices.DeleteFunc(slices.Clone(orders), func(o *Order) bool { return len(o.EventIDs) == len(o.Steps) })
 }
 
-// sendNext repeats the request until each step has a definite answer, as a shop should.
-func (s *Shop) sendNext(ctx context.Context, orders []*Order) error {
+// TrySendNext is SendNext for other goroutines. It repeats the request until each step has a definite answer, as a shop should.
+func (s *Shop) TrySendNext(ctx context.Context, orders []*Order) error {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	var body []byte
