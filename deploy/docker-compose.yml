@@ -1,4 +1,5 @@
-# All of Orderflow on one machine. Only the API is published, on 127.0.0.1:18084.
+# All of Orderflow on one machine. Only the API (18084) and the console (18085)
+# are published, both on 127.0.0.1.
 #
 #   docker compose -f deploy/docker-compose.yml up --build --wait
 name: orderflow
@@ -123,6 +124,20 @@ services:
     healthcheck:
       <<: *checked-often
       test: [CMD, orderctl, ready, "http://127.0.0.1:18084"]
+
+  console:
+    <<: *application
+    command: [orderctl, console]
+    environment:
+      <<: *settings
+      ORDERFLOW_CONSOLE_LISTEN: 0.0.0.0:18085
+      ORDERFLOW_CONSOLE_ALLOW_NO_TOKEN: "true" # The port is published on loopback only.
+      ORDERFLOW_CONSOLE_TOKEN: # passed on if set
+    ports:
+      - 127.0.0.1:18085:18085
+    healthcheck:
+      <<: *checked-often
+      test: [CMD, orderctl, ready, "http://127.0.0.1:18085"]
 
   notification:
     <<: *consumer

@@ -5,7 +5,9 @@ package test
 import (
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -28,14 +30,17 @@ func TestDevRunsEverythingAndKeepsItsData(t *testing.T) {
 		text, _ := os.ReadFile(filepath.Join(dir, name)) // empty until it exists
 		return string(text)
 	}
+	urlOf := func(key string) string {
+		_, rest, _ := strings.Cut(read("env"), config.EnvName(key)+"=")
+		return "http://" + strings.Fields(rest)[0]
+	}
 	dev := &devstack.Process{Name: "dev", Path: rig.Program("orderctl"), Args: []string{"dev", "--dir", dir}, LogFile: filepath.Join(dir, "output")}
 	t.Cleanup(func() { _ = dev.Stop(rig.Patience) })
 	start := func() api.Client {
 		require.NoError(t, os.RemoveAll(filepath.Join(dir, "env")))
 		require.NoError(t, dev.Start(t.Context()))
 		rig.Eventually(t, func() error { return rig.Expect(read("env") != "", "not ready: %s", read("output")) })
-		_, rest, _ := strings.Cut(read("env"), "ORDERFLOW_HTTP_LISTEN=")
-		return api.Client{URL: "http://" + strings.Fields(rest)[0]}
+		return api.Client{URL: urlOf("http.listen")}
 	}
 	place := func(client api.Client) api.Receipt {
 		rig.Eventually(t, func() error { return telemetry.Probe(t.Context(), client.URL) })
@@ -49,6 +54,13 @@ func TestDevRunsEverythingAndKeepsItsData(t *testing.T) {
 		assert.Contains(t, read("output"), "✓ dev-"+service+"-service-order-events")
 	}
 	first := place(client)
+
+	assert.Contains(t, read("output"), urlOf("console.listen"))
+	require.NoError(t, telemetry.Probe(t.Context(), urlOf("console.listen")))
+	suggested := regexp.MustCompile(`.*orderctl trace O10001`).FindString(read("output"))
+	story, err := exec.CommandContext(t.Context(), "sh", "-c", suggested).CombinedOutput()
+	require.NoError(t, err, "%s", story)
+	assert.Contains(t, string(story), first.EventID)
 
 	pid := read("redis.pid")
 	number, err := strconv.Atoi(strings.TrimSpace(pid))

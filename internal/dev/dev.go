@@ -3,6 +3,7 @@ package dev
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,8 +20,9 @@ import (
 )
 
 const (
-	usualAPIPort = 18084
-	startTimeout = 2 * time.Minute
+	usualAPIPort     = 18084
+	usualConsolePort = 18085
+	startTimeout     = 2 * time.Minute
 )
 
 // Options say where and how much to run.
@@ -100,13 +102,24 @@ func (s *session) start(ctx context.Context, stack *devstack.Stack) error {
 	return s.writeEnv()
 }
 
-func (s *session) chooseAddresses(stack *devstack.Stack) (err error) {
-	if listen := &s.Config.HTTP.Listen; *listen == config.Default("http.listen") {
-		*listen, err = devstack.FreeAddr(usualAPIPort)
+func (s *session) chooseAddresses(stack *devstack.Stack) error {
+	s.env = append(append(stack.Env(), s.env...), config.EnvName("env")+"="+s.Config.Env)
+	return errors.Join(
+		s.chooseAddress("http.listen", &s.Config.HTTP.Listen, usualAPIPort),
+		s.chooseAddress("console.listen", &s.Config.Console.Listen, usualConsolePort),
+	)
+}
+
+// chooseAddress keeps an address that the user has set.
+func (s *session) chooseAddress(key string, listen *string, usualPort int) (err error) {
+	if *listen == config.Default(key) {
+		*listen, err = devstack.FreeAddr(usualPort)
 	}
-	s.env = append(append(stack.Env(), s.env...), config.EnvName("env")+"="+s.Config.Env, config.EnvName("http.listen")+"="+s.Config.HTTP.Listen)
+	s.env = append(s.env, config.EnvName(key)+"="+*listen)
 	return err
 }
+
+func (s *session) consoleURL() string { return api.ClientOf(s.Config.Console).URL }
 
 func (s *session) client() api.Client { return api.ClientOf(s.Config.HTTP) }
 

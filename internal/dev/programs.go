@@ -28,10 +28,12 @@ func (s *session) setup(ctx context.Context) error {
 }
 
 func (s *session) startPrograms(ctx context.Context) error {
-	fmt.Fprintf(s.Out, "Starting the producer and the services %v\n", s.Config.EnabledServices())
+	fmt.Fprintf(s.Out, "Starting the producer, the console and the services %v\n", s.Config.EnabledServices())
 	producer := s.program("producer", "producer")
 	producer.Ready = probe(s.client().URL)
-	s.programs = append(s.programs, producer)
+	console := s.program("console", "orderctl", "console")
+	console.Ready = probe(s.consoleURL())
+	s.programs = append(s.programs, producer, console)
 	for _, service := range s.Config.EnabledServices() {
 		if s.Config.Services[service].Custom {
 			continue

@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"orderflow/internal/api"
+	"orderflow/internal/display"
 )
 
 // showSample places an order, shows who received it, and says what to try next.
@@ -28,8 +31,19 @@ Try, in another terminal:
   curl '%[1]s/api/orders?wait=delivered' -d '{"orderId":"O10001","userId":"U10001","payAmount":19900}'
   curl -X POST '%[1]s/api/orders/O10001/pay?wait=delivered'
   curl %[1]s/api/users/U10001/points
+  %[3]s trace O10001
 
+The console is at %[4]s
 Logs are in %[2]s. Ctrl-C stops everything; the data stays.
-`, s.client().URL, filepath.Join(s.Dir, "logs"))
+`, s.client().URL, filepath.Join(s.Dir, "logs"), s.orderctl(), s.consoleURL())
 	return nil
+}
+
+// orderctl returns a command that reaches this stack, whichever ports it took.
+func (s *session) orderctl() string {
+	path := filepath.Join(s.binDir, "orderctl")
+	if here, err := os.Getwd(); err == nil && s.binDir != here {
+		path = strings.TrimPrefix(path, here+string(filepath.Separator))
+	}
+	return fmt.Sprintf("env $(cat %s) %s", display.Word(s.envFile()), display.Word(path))
 }

@@ -17,10 +17,7 @@ import (
 // none, if no other site's page can have sent it. The section is the server's
 // name in the settings.
 func Guard(section string, settings config.Server, next http.Handler) http.Handler {
-	crossOrigin := http.NewCrossOriginProtection()
-	crossOrigin.SetDenyHandler(NewProblem(http.StatusForbidden, "requests from other sites' pages are refused"))
-	next = crossOrigin.Handler(next)
-
+	next = SameOrigin(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case settings.Token != "" && !hasToken(r, settings.Token):
@@ -34,11 +31,22 @@ func Guard(section string, settings config.Server, next http.Handler) http.Handl
 	})
 }
 
-// hasToken compares digests, so that neither content nor length shows in the timing.
+// SameOrigin refuses changes that another site's page asks for.
+func SameOrigin(next http.Handler) http.Handler {
+	protection := http.NewCrossOriginProtection()
+	protection.SetDenyHandler(NewProblem(http.StatusForbidden, "requests from other sites' pages are refused"))
+	return protection.Handler(next)
+}
+
 func hasToken(r *http.Request, token config.Secret) bool {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return IsToken(given, token) && strings.EqualFold(scheme, "Bearer")
+}
+
+// IsToken compares digests, so that neither content nor length shows in the timing.
+func IsToken(given string, token config.Secret) bool {
 	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
-	return subtle.ConstantTimeCompare(got[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer")
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
 // isOurHost stops DNS rebinding, where a page reaches a local server under its

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"orderflow/internal/app"
+	"orderflow/internal/cli"
+	"orderflow/internal/config"
+	"orderflow/internal/console"
+	"orderflow/internal/service"
+)
+
+func consoleCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "console", Short: "Serve the web console", Args: cobra.NoArgs,
+		RunE: cli.Daemon(func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
+			return console.Run(cmd.Context(), cfg, func(name string) service.Service {
+				rules, err := app.Service(cfg, name)
+				if err != nil {
+					return nil
+				}
+				return rules
+			})
+		}),
+	}
+}
