@@ -32,7 +32,7 @@ test-unit: ## Run the unit tests, with the race detector
 
 # No race detector here, because the RocketMQ client has a race of its own.
 test-integration: ## Run the tests that need a real broker
-	@scripts/install-tools.sh $(STACK_TOOLS)
+	@scripts/install-tools.sh $(STACK_TOOLS) chromium
 	go test -tags integration -count=1 -p 1 -parallel 4 -timeout 20m $(INTEGRATION_PACKAGES)
 
 chaos: ## Break everything at random under load, then check; SEED=N repeats a run
@@ -43,10 +43,13 @@ bench: ## Measure against the stock recipe; BENCH=Handover picks one part
 	@scripts/install-tools.sh $(STACK_TOOLS)
 	go test -tags bench -count=1 -parallel 8 -timeout 2h -v ./bench -run '$(BENCH)'
 
-lint: $(GOLANGCI_LINT) ## Check all code, tests included
+lint: $(GOLANGCI_LINT) ## Check all code, tests included, and the alert rules
+	@scripts/install-tools.sh promtool
 	go build ./...
 	go vet -tags integration,bench ./...
 	$(GOLANGCI_LINT) run
+	promtool check rules deploy/alerts.yml
+	promtool test rules deploy/alerts_test.yml
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(GOLANGCI_LINT_DIR)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

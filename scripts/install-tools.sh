@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs those of the named tools that are missing, with this machine's package manager.
 #
-#   scripts/install-tools.sh redis jdk maven cc
+#   scripts/install-tools.sh redis jdk maven cc chromium promtool
 set -eu
 
 say() { echo "orderflow: $*" >&2; }
@@ -16,13 +16,20 @@ has_jdk() {
   return 1
 }
 
+has_chromium() {
+  has chromium || has chromium-browser || has google-chrome ||
+    [ -d /Applications/Chromium.app ] || [ -d "/Applications/Google Chrome.app" ]
+}
+
 is_installed() {
   case $1 in
     redis) has redis-server ;;
     jdk) has_jdk ;;
     maven) has mvn ;;
     cc) [ "$(uname)" = Darwin ] || has "$(go env CC)" ;; # only on Linux does the race detector need one
-    *) fail "unknown tool $1: choose from redis, jdk, maven and cc" ;;
+    chromium) has_chromium ;;
+    promtool) has promtool ;;
+    *) fail "unknown tool $1: choose from redis, jdk, maven, cc, chromium and promtool" ;;
   esac
 }
 
@@ -41,6 +48,9 @@ package_manager() {
   return 1
 }
 
+# Older releases have promtool only in the server's package.
+apt_promtool() { apt-cache show promtool >/dev/null 2>&1 && echo promtool || echo prometheus; }
+
 packages_for() {
   case $manager:$1 in
     apt-get:redis) echo redis-server ;;
@@ -53,6 +63,10 @@ packages_for() {
     apt-get:cc) echo gcc libc6-dev ;;
     apk:cc) echo gcc musl-dev ;;
     *:cc) echo gcc ;;
+    apt-get:promtool) apt_promtool ;;
+    dnf:promtool) echo /usr/bin/promtool ;; # the package's name differs between releases
+    zypper:promtool) echo golang-github-prometheus-prometheus ;;
+    *:promtool) echo prometheus ;;
     *) echo "$1" ;;
   esac
 }
@@ -63,20 +77,23 @@ install_command() {
     packages="$packages $(packages_for "$tool")"
   done
   case $manager in
-    apt-get) printf %s "apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends$packages" ;;
+    apt-get) printf %s "apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq -o DPkg::Lock::Timeout=300 --no-install-recommends$packages" ;;
     dnf) printf %s "dnf install -y$packages" ;;
     pacman) printf %s "pacman -S --needed --noconfirm$packages" ;;
     apk) printf %s "apk add$packages" ;;
     zypper) printf %s "zypper --non-interactive install$packages" ;;
     brew) printf %s "brew install$packages" ;;
   esac
-  # Debian's package starts a system-wide server. Orderflow runs its own.
-  case $packages in
-    *redis-server*)
-      ! has systemctl || printf %s " && systemctl disable redis-server"
-      [ ! -d /run/systemd/system ] || printf %s " --now"
-      ;;
-  esac
+  # Debian's packages start system-wide servers. Orderflow runs its own Redis, and needs no Prometheus.
+  [ "$manager" = apt-get ] && has systemctl || return 0
+  for package in $packages; do
+    case $package in
+      redis-server | prometheus)
+        printf %s " && systemctl disable $package"
+        [ ! -d /run/systemd/system ] || printf %s " --now"
+        ;;
+    esac
+  done
 }
 
 # sudo may ask for a password only where someone can type it.

@@ -29,11 +29,11 @@ func New(db *store.DB, orders *outbox.Orders, services []string) http.Handler {
 	}
 	mux := http.NewServeMux()
 	for pattern, handle := range s.routes() {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		mux.HandleFunc(pattern, observed(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := handle(w, r); err != nil {
 				ProblemOf(err).ServeHTTP(w, r)
 			}
-		})
+		}))
 	}
 	web.AnswerUnknown(mux)
 	return mux

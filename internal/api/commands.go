@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 
 	"orderflow/internal/event"
@@ -65,11 +64,11 @@ func (s *server) command(action order.Action) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		body, err := readObject(w, r)
 		if err != nil {
-			return err
+			return countUnreadable(action, err)
 		}
 		c, err := order.Parse(body, action, r.PathValue("id"))
 		if err != nil {
-			return err
+			return countUnreadable(action, err)
 		}
 		results, err := s.submit(r, []order.Command{c})
 		if err != nil {
@@ -99,7 +98,7 @@ func (s *server) commands(w http.ResponseWriter, r *http.Request) error {
 			return web.NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf("a request can hold at most %d commands", MaxCommands))
 		}
 		if c, err := order.Parse(entry.Text, "", ""); err != nil {
-			results = append(results, failure(err))
+			results = append(results, failure(countUnreadable(c.Action, err)))
 		} else {
 			commands, places, results = append(commands, c), append(places, len(results)), append(results, Result{})
 		}
@@ -144,6 +143,7 @@ func (s *server) submit(r *http.Request, commands []order.Command) ([]Result, er
 		receipt := s.receipt(outcome)
 		results[i], receipts = Result{Code: receipt.code(), Receipt: receipt}, append(receipts, receipt)
 	}
+	countCommands(commands, results)
 	s.await(r.Context(), goal, receipts)
 	return results, nil
 }
@@ -154,11 +154,4 @@ func (s *server) receipt(outcome outbox.Result) *Receipt {
 		OrderID: e.Data.OrderID, Status: outcome.Status, Sequence: e.Seq, Duplicate: outcome.Duplicate, Downstream: Accepted,
 		Topic: topic, Tag: e.Type, Key: e.Data.OrderID, EventID: e.ID, Destination: naming.Destination(topic, string(e.Type)),
 	}
-}
-
-var traceParentPattern = regexp.MustCompile(`^00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
-
-// traceParent ignores a malformed header, as W3C Trace Context asks.
-func traceParent(r *http.Request) string {
-	return traceParentPattern.FindString(r.Header.Get("Traceparent"))
 }

@@ -34,6 +34,11 @@ func RunConsumer(ctx context.Context, cfg *config.Config, name string, rules ser
 		Rules: rules, Caller: outside, Webhook: hook, Consumer: cfg.Consumer, IgnoreTypes: cfg.Services[name].IgnoreTypes,
 		Replica: naming.Instance(), Health: telemetry.NewHealth(),
 	}
+	stopTracing, err := telemetry.StartTracing(ctx, cfg, name, options.Replica)
+	if err != nil {
+		return err
+	}
+	defer stopTracing()
 	conn, err := store.Dial(cfg.Redis, cfg.Env)
 	if err != nil {
 		return err
@@ -65,6 +70,7 @@ func consume(ctx context.Context, conn *store.Conn, cfg *config.Config, name str
 		return err
 	}
 	in := inbox.New(inbox.NewStore(db, name).Reading(cfg.Decoder()), options)
+	options.Health.Export(in.Metrics()...)
 	parts, ctx := errgroup.WithContext(ctx)
 	listening := map[string]bool{}
 	listen := func(topic string) {

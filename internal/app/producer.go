@@ -63,11 +63,17 @@ func RunProducer(ctx context.Context, cfg *config.Config) error {
 	if p.alertHook, err = caller("alerts.webhook", hook); err != nil {
 		return err
 	}
+	stopTracing, err := telemetry.StartTracing(ctx, cfg, "producer", p.instance)
+	if err != nil {
+		return err
+	}
+	defer stopTracing()
 	slog.Info("producer started", "env", cfg.Env, "instance", p.instance, "listen", listener.Addr())
 
 	mux := http.NewServeMux()
 	p.health.Starting("Redis")
 	p.health.Starting("RocketMQ")
+	p.health.Export(append(api.Metrics(), outbox.Metrics()...)...)
 	p.health.Routes(mux)
 	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
 		web.JSON(w, http.StatusOK, jsontext.Value(contract.OpenAPI))
@@ -115,8 +121,10 @@ func (p *producer) run(ctx context.Context, conn *store.Conn) error {
 	loops.Go(func() { reportHealth(ctx, db, store.Process{Instance: p.instance}, p.health) })
 	loops.Go(func() { p.duty(ctx, db, "close", closeInterval, orders.CloseOverdue) })
 	deployment := ops.New(p.cfg, db, admin, p.cfg.EnabledServices())
+	p.health.Export(&gauges{deployment: deployment})
 	loops.Go(func() { pace.Every(ctx, layoutInterval, func() { _ = db.Refresh(ctx) }) }) // measure reports a missing Redis
 	loops.Go(func() { p.duty(ctx, db, "brokers", 2*brokerCheckInterval, deployment.NewBrokerWatch().Pass) })
+	loops.Go(func() { p.duty(ctx, db, "retention", min(time.Minute, p.cfg.Retention.After/2), deployment.Trim) })
 	loops.Go(func() { p.duty(ctx, db, "sweep", p.cfg.Outbox.SweepInterval, deployment.NewSweep().Pass) })
 	loops.Go(func() { p.duty(ctx, db, "alerts", p.cfg.Alerts.Interval, deployment.NewAlerter(p.alertHook).Pass) })
 	loops.Wait()

@@ -14,10 +14,7 @@ import (
 // A failure says little by itself: the order may be bad, or everything may be
 // down. It is held against the order only when other orders do succeed.
 func (t *turn) fail(err error) {
-	failure, ok := errors.AsType[*service.Failure](err)
-	if !ok {
-		failure = &service.Failure{Kind: service.Uncertain}
-	}
+	failure := failureOf(err)
 	h, now := &t.Hold, t.tx.Now
 	singledOut := h.Failures > 0 && t.gate.worksSince(h.FailedAt)
 	// An order that fails while others succeed is no sign of an outage.
@@ -36,6 +33,13 @@ func (t *turn) fail(err error) {
 		h.Due = now.Add(max(backOff(t.Consumer.Retry, h.Failures), failure.RetryAfter))
 	}
 	t.failure = new(*h)
+}
+
+func failureOf(err error) service.Failure {
+	if failure, ok := errors.AsType[*service.Failure](err); ok {
+		return *failure
+	}
+	return service.Failure{Kind: service.Uncertain}
 }
 
 // backOff doubles with each failure, and adds up to a fifth so that orders

@@ -44,6 +44,7 @@ type Inbox struct {
 
 	gate    *gate
 	limiter *rate.Limiter
+	meter   *meter
 	// calling holds the lease of each order that a worker here is busy with.
 	calling sync.Map
 	// stopping ends when no more calls may start, aborting when the running
@@ -55,6 +56,7 @@ type Inbox struct {
 // New returns an inbox. It needs Run beside the calls of Receive.
 func New(s *Store, options Options) *Inbox {
 	in := &Inbox{Store: s, Options: options, gate: newGate(options.Consumer.Retry.First), limiter: rate.NewLimiter(rate.Inf, 1)}
+	in.meter = newMeter(s.Service)
 	in.stopping, in.stop = context.WithCancel(context.Background())
 	in.aborting, in.abort = context.WithCancel(context.Background())
 	in.shareLimits(1)
@@ -90,9 +92,14 @@ func (in *Inbox) Receive(ctx context.Context, messages []event.Message) error {
 	play := func(i int, t *turn) {
 		a := &arrivals[i]
 		if a.err != nil && in.ignores(event.TypeOfTag(a.message.Tag)) {
+			t.counts.events[Ignored]++
 			return
 		}
-		if t.buried = t.admit(a); !t.Hold.concernsFirst() {
+		before := t.edits
+		if t.buried = t.admit(a); t.edits == before {
+			t.passedOver(a)
+		}
+		if !t.Hold.concernsFirst() {
 			t.advance()
 		}
 	}
@@ -116,15 +123,17 @@ func (in *Inbox) takeUp(ctx context.Context, from source, orderIDs []string, pla
 			turns[i] = turn{Inbox: in, edit: e, lease: firstLease + uint64(i)}
 			play(done+i, &turns[i])
 		})
+		var batch counts
 		workers, tested := 0, false
 		for i := range turns {
 			t := &turns[i]
-			if errs[i] == nil && t.report() != nil {
+			if errs[i] == nil && t.report(&batch) != nil {
 				workers++
 				go in.work(t.call)
 			}
 			tested = tested || t.call != nil || t.failure != nil
 		}
+		in.meter.add(&batch)
 		if !tested {
 			in.gate.probeAgain(from)
 		}

@@ -24,6 +24,8 @@ type turn struct {
 	call    *call
 	failure *Hold
 	buried  *DeadLetter
+	counts  counts
+	steps   []step
 }
 
 // advance runs the waiting events until none is left or one has to wait.
@@ -70,6 +72,7 @@ func (t *turn) run(e event.Received) bool {
 	out, err := t.Rules.Handle(t.Record.State, e.Event)
 	if err != nil {
 		t.fail(err)
+		t.note(&e.Event, t.failureResult())
 		return false
 	}
 	outcome := Applied
@@ -85,7 +88,11 @@ func (t *turn) run(e event.Received) bool {
 		outcome = Called
 		t.succeed()
 	}
-	t.count(statLatency, max(0, int(t.tx.Now-sent)))
+	latency := max(0, t.tx.Now.Sub(sent))
+	t.count(statLatency, int(latency.Milliseconds()))
+	if outcome != CaughtUp {
+		t.counts.tookEffect(latency)
+	}
 	t.apply(out)
 	t.post(e.Event, told, out.Messages)
 	t.conclude(e.Event, outcome)
@@ -94,6 +101,10 @@ func (t *turn) run(e event.Received) bool {
 
 func (t *turn) conclude(e event.Event, outcome Outcome) {
 	t.count(statHandled, 1)
+	t.counts.events[outcome]++
+	if outcome != Called { // its call has made the span
+		t.note(&e, result(outcome))
+	}
 	t.finish(e, outcome, t.Replica, t.tx.Now)
 }
 
@@ -120,8 +131,9 @@ func (t *turn) succeed() {
 	}
 }
 
-// report logs what a stored turn did, and returns the call that it has leased.
-func (t *turn) report() *call {
+// report logs and counts what a stored turn did, and returns the call that it has leased.
+func (t *turn) report(batch *counts) *call {
+	t.observe(batch)
 	if d := t.buried; d != nil {
 		slog.Warn("kept a dead letter", "id", d.ID(), "cause", d.Cause)
 	}

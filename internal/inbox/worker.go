@@ -100,7 +100,7 @@ func (in *Inbox) attempt(c *call) (made bool, err error) {
 	if in.stopping.Err() != nil || time.Now().After(c.startBy) {
 		return false, nil
 	}
-	err = in.Caller.Call(ctx, CallID(in.db.Env, in.Service, c.orderID, c.event.ID, c.event.Key()), body)
+	err = in.observedCall(ctx, c, body)
 	return err == nil || in.aborting.Err() == nil, err
 }
 
@@ -126,5 +126,8 @@ func (in *Inbox) settle(c *call, made bool, verdict error) *call {
 	if err := pace.Retry(in.aborting, write); err != nil {
 		return nil
 	}
-	return t.report()
+	var did counts
+	next := t.report(&did)
+	in.meter.add(&did)
+	return next
 }

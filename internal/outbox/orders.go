@@ -6,7 +6,9 @@ package outbox
 import (
 	"context"
 	"errors"
+	"iter"
 	"sync/atomic"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -30,7 +32,7 @@ type Orders struct {
 
 // NewOrders returns a store that refuses new events once limit of them wait.
 func NewOrders(db *store.DB, limit int64) *Orders {
-	return &Orders{db: db, table: store.NewTable[order.Order](db, store.Shard.Order, store.NeedsRoom), limit: limit}
+	return &Orders{db: db, table: store.NewTable[order.Order](db, store.Shard.Orders, store.NeedsRoom), limit: limit}
 }
 
 // Result is what became of a command.
@@ -53,6 +55,7 @@ type Origin struct {
 
 // Submit carries out checked commands, each order's in the order given.
 func (o *Orders) Submit(commands []order.Command, from Origin) []Result {
+	began := time.Now()
 	ids := make([]string, len(commands))
 	for i, c := range commands {
 		ids[i] = c.Data.OrderID
@@ -79,6 +82,7 @@ func (o *Orders) Submit(commands []order.Command, from Origin) []Result {
 			o.backlog.Add(1)
 		}
 	}
+	o.traceCreated(results, began)
 	return results
 }
 
@@ -99,6 +103,11 @@ func (o *Orders) accept(ord *order.Order, c order.Command, from Origin, tx *stor
 // Get reads orders. One that does not exist has no history.
 func (o *Orders) Get(ctx context.Context, ids ...string) ([]order.Order, error) {
 	return o.table.Get(ctx, ids...)
+}
+
+// IDs lists the orders of a shard, in pages.
+func (o *Orders) IDs(ctx context.Context, shard store.Shard) iter.Seq2[[]string, error] {
+	return o.table.IDs(ctx, shard)
 }
 
 // Backlog is what waits for the broker.

@@ -80,21 +80,27 @@ func (r *Relay) takeTurn(ctx context.Context, shard store.Shard) error {
 
 // relayBatch waits up to a turn for entries, and publishes them.
 func (r *Relay) relayBatch(ctx context.Context, shard store.Shard) error {
-	streams, err := r.DB.XRead(ctx, &redis.XReadArgs{Streams: []string{shard.Outbox(), "0"}, Count: batchSize, Block: turn}).Result()
+	// An entry that a failover could still undo must not reach the services.
+	read, err := store.ReadConfirmed(ctx, r.DB, shard, func(pipe redis.Pipeliner) *redis.XStreamSliceCmd {
+		return pipe.XRead(ctx, &redis.XReadArgs{Streams: []string{shard.Outbox(), "0"}, Count: batchSize, Block: turn})
+	})
 	if errors.Is(err, redis.Nil) {
 		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("reach Redis: %w", err)
 	}
-	entries := streams[0].Messages
+	entries := read.Val()[0].Messages
 	messages := make([]event.Message, len(entries))
 	for i, entry := range entries {
 		if messages[i], err = messageOf(entry); err != nil {
 			return err
 		}
 	}
-	if err := r.Sender.Send(ctx, r.DB.Layout().Queue(shard), messages); err != nil {
+	queue, began := r.DB.Layout().Queue(shard), time.Now()
+	err = r.Sender.Send(ctx, queue, messages)
+	r.observeSend(ctx, queue.Topic, messages, began, err)
+	if err != nil {
 		return err
 	}
 	// Stopping between the send and this write would only make duplicates, but needlessly.

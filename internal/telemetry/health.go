@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"orderflow/internal/web"
 )
 
@@ -21,11 +23,14 @@ type Health struct {
 	mu       sync.Mutex
 	problems map[string]string
 	logged   map[string]time.Time
+	registry *prometheus.Registry
 }
 
 // NewHealth returns a Health with no problems.
 func NewHealth() *Health {
-	return &Health{problems: map[string]string{}, logged: map[string]time.Time{}}
+	h := &Health{problems: map[string]string{}, logged: map[string]time.Time{}, registry: prometheus.NewRegistry()}
+	h.exportProcess()
+	return h
 }
 
 // Starting keeps the process from being ready until name has been reported well.
@@ -86,9 +91,10 @@ type Readiness struct {
 	WaitingFor map[string]string `json:"waitingFor,omitempty"`
 }
 
-// Routes adds /healthz, which answers while the process runs, and /readyz,
-// which answers 200 while it waits for nothing.
+// Routes adds /healthz, which answers while the process runs, /readyz,
+// which answers 200 while it waits for nothing, and /metrics.
 func (h *Health) Routes(mux *http.ServeMux) {
+	mux.Handle("GET /metrics", h.metricsHandler())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		web.JSON(w, http.StatusOK, map[string]bool{"alive": true})
 	})

@@ -1,4 +1,4 @@
-// Package telemetry lets a process say how it is: logs and readiness.
+// Package telemetry lets a process say how it is: logs, readiness, metrics and traces.
 package telemetry
 
 import (

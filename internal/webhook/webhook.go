@@ -71,13 +71,13 @@ func (c *Client) Call(ctx context.Context, id string, body []byte) error {
 	if err != nil {
 		return unreachable(err)
 	}
-	response, err := c.http.Do(request)
+	response, err := c.do(request)
 	if err != nil {
 		return unreachable(err)
 	}
 	defer response.Body.Close()
 	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxDrained)) // the status is the verdict
-	if response.StatusCode/100 == 2 {
+	if accepted(response) {
 		return nil
 	}
 	return &service.Failure{
@@ -105,6 +105,8 @@ func (c *Client) request(ctx context.Context, id string, body []byte) (*http.Req
 	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	return request, nil
 }
+
+func accepted(response *http.Response) bool { return response.StatusCode/100 == 2 }
 
 func kindOf(status int) service.Kind {
 	switch status {
