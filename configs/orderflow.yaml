@@ -2,6 +2,7 @@
 #
 # The environment overrides this file: ORDERFLOW_ and the key in capitals, with _ for . and -
 # (ORDERFLOW_REDIS_URL). Flags override both (--redis.url). An unknown key here is an error.
+# Each URL, token, secret and key can also come from a file: add _file to its name (http.token_file).
 
 # The deployment's name. It prefixes consumer groups and Redis keys, so several
 # deployments can share one broker, topic and Redis.
@@ -15,11 +16,15 @@ rocketmq:
   name_servers: [127.0.0.1:9876] # host names work too
   topic: order-event-topic
   queues: 16 # a service can use up to this many replicas
+  access_key: "" # the user and password, for brokers that enforce ACL 2.0
+  secret_key: ""
   failover_after: 30s # how long a broker is down before its shards move to the others
   extra_topics: [] # further topics that the services read, such as an old one during a move
 
 redis:
-  url: redis://127.0.0.1:6379 # redis://user:password@host:port/db; rediss:// for TLS
+  url: redis://127.0.0.1:6379 # also redis+sentinel:// and redis+cluster://; see docs/production.md
+  ca_file: "" # for rediss://, if the system does not trust the server's authority
+  min_replicas: "" # replicas that must have a write before it counts: 0, or 1 with Sentinel or Cluster
   # Allows a Redis that lacks "appendfsync always" and "noeviction", or does not tell.
   # A crash of such a Redis can lose accepted orders and repeat effects.
   accept_weak_durability: false
@@ -41,6 +46,9 @@ console:
 outbox:
   limit: 1000000 # events waiting for the broker, at which the API answers 503
   sweep_interval: 10s # how often the producer looks for events that the broker has lost
+
+retention:
+  after: 2160h # 90 days without activity, after which an order loses its event bodies, receipts and messages
 
 consumer:
   listen: 127.0.0.1:0 # for /healthz and /readyz; port 0 is any free one

@@ -73,7 +73,7 @@ func TestTheStandardCheckNoticesADoubledEffect(t *testing.T) {
 
 	id := shop.Orders[0].ID()
 	keys := d.DB.ShardOf(id).Inbox("points")
-	require.NoError(t, d.DB.Del(t.Context(), keys.Order(id)).Err())
+	require.NoError(t, d.DB.HDel(t.Context(), keys.Records(), id).Err())
 	require.NoError(t, d.DB.HIncrBy(t.Context(), keys.Stats(), "handled", -2).Err())
 	rewind(d)
 	rig.Eventually(t, d.Drained)

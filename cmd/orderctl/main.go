@@ -11,9 +11,9 @@ func main() {
 	root := &cobra.Command{Use: "orderctl", Short: "Set up, run and inspect Orderflow"}
 	root.AddCommand(
 		devCommand(), setupCommand(), readyCommand(),
-		statusCommand(), traceCommand(), auditCommand(),
-		parkedCommand(), pauseCommand(true), pauseCommand(false),
-		sendCommand(), sinkCommand(),
+		statusCommand(), traceCommand(), auditCommand(), doctorCommand(),
+		parkedCommand(), pauseCommand(true), pauseCommand(false), reconcileCommand(), replayCommand(), exportCommand(),
+		sendCommand(), loadCommand(), sinkCommand(), consoleCommand(),
 	)
 	cli.Main(root)
 }

@@ -24,7 +24,7 @@ func reconcileCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Repair, "repair", false, "republish what a service never got, and correct wrong totals")
 	addOperatorFlags(cmd, &options.By)
 	run := connected(cmd, func(cmd *cobra.Command, _ []string, d *ops.Deployment) error {
-		bar := startBar("records", d.DB.KeyCount(cmd.Context()), progress.UnitsDefault)
+		bar := startBar("records", d.DB.RecordCount(cmd.Context(), d.Services()), progress.UnitsDefault)
 		options.Progress = bar.add
 		result, err := d.Reconcile(cmd.Context(), options)
 		if bar.stop(); err == nil {

@@ -19,9 +19,7 @@ func replayCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "replay", Short: "Preview past events against the services, or deliver what they lack", Args: cobra.NoArgs}
 	flags := cmd.Flags()
 	flags.StringVar(&r.Service, "service", "", "only for this service")
-	flags.StringVar(&r.OrderID, "order", "", "only this order")
-	flags.Var((*timeFlag)(&r.From), "from", "only events since this time, or this long ago")
-	flags.Var((*timeFlag)(&r.To), "to", "only events before this time, or this long ago")
+	addSelectionFlags(cmd, &r.Selection)
 	types := flags.StringSlice("type", nil, "only these events, such as OrderPaid")
 	source := flags.String("source", "history", "history, or broker")
 	flags.BoolVar(&r.Apply, "apply", false, "deliver what is missing; repeat it to resume")
@@ -83,6 +81,12 @@ func printRebuilt(p printer, totals []ops.Rebuilt) {
 	}
 	p.table(table.Row{"service", "total", "of", "replayed", "stored", "difference"}, rows)
 	p.line("%d of these orders' %d totals differ. Nothing was written.", len(differ), len(differ)+len(equal))
+}
+
+func addSelectionFlags(cmd *cobra.Command, s *ops.Selection) {
+	cmd.Flags().StringVar(&s.OrderID, "order", "", "only this order")
+	cmd.Flags().Var((*timeFlag)(&s.From), "from", "only events since this time, or this long ago")
+	cmd.Flags().Var((*timeFlag)(&s.To), "to", "only events before this time, or this long ago")
 }
 
 // timeFlag is a time with a zone, or a duration before now.

@@ -16,7 +16,6 @@ import (
 	"orderflow/internal/config"
 	"orderflow/internal/display"
 	"orderflow/internal/ops"
-	"orderflow/internal/service"
 	"orderflow/internal/store"
 )
 
@@ -29,13 +28,7 @@ func connected(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, d
 			return err
 		}
 		defer d.Close()
-		d.Rules = func(name string) service.Service {
-			rules, err := app.Service(cfg, name)
-			if err != nil { // a program of the user's own, or one that these settings lack
-				return nil
-			}
-			return rules
-		}
+		d.Rules = app.Rules(cfg)
 		return run(cmd, args, d)
 	})
 	return cmd

@@ -59,8 +59,9 @@ func (s *server) order(r *http.Request) (Order, error) {
 	if len(o.History) == 0 {
 		return Order{}, order.ErrNotFound
 	}
-	reply := Order{Data: o.History[0].Data, Status: o.State.Status, Sequence: len(o.History), Refunded: o.State.Refunded}
-	for _, e := range o.History {
+	reply := Order{Data: o.Event(0, r.PathValue("id")).Data, Status: o.State.Status, Sequence: len(o.History), Refunded: o.State.Refunded}
+	for i := range o.History {
+		e := o.Event(i, r.PathValue("id"))
 		reply.Events = append(reply.Events, Event{e.ID, e.Type, e.Seq, e.Time, e.Data})
 	}
 	return reply, nil

@@ -107,7 +107,8 @@ func (s *server) collectDeliveries(ctx context.Context, service *inbox.Store, re
 	records, err := service.Records(ctx, orderIDs(lacking)...)
 	for i := range records {
 		r := lacking[i]
-		if handled, ok := records[i].Receipt(r.Sequence); ok && handled.Outcome != inbox.Skipped {
+		// An old event has no receipt any more, and so no replica's name.
+		if handled := records[i].Receipt(r.Sequence); r.Sequence <= records[i].Cursor && handled.Outcome != inbox.Skipped {
 			r.Deliveries = append(r.Deliveries, Delivery{group, handled.Replica, r.Tag, r.Key, r.EventID, r.OrderID})
 		}
 	}

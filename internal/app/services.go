@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"orderflow/internal/config"
+	"orderflow/internal/ops"
 	"orderflow/internal/order"
 	"orderflow/internal/service"
 	"orderflow/internal/service/finance"
@@ -39,6 +40,18 @@ func Service(cfg *config.Config, name string) (service.Service, error) {
 		return warehouse.New(), nil
 	default:
 		return service.Forwarder(), nil
+	}
+}
+
+// Rules gives operators' tools the rules of the built-in services. A program of
+// the user's own, or a service that the settings lack, has none.
+func Rules(cfg *config.Config) ops.Rules {
+	return func(name string) service.Service {
+		rules, err := Service(cfg, name)
+		if err != nil {
+			return nil
+		}
+		return rules
 	}
 }
 

@@ -25,6 +25,7 @@ type Config struct {
 	PlainForm    PlainForm `mapstructure:"plain_form"`
 	Points       Points
 	Notification Notification
+	Retention    struct{ After time.Duration }
 	Alerts       Alerts
 	Telemetry    Telemetry
 	Log          Log
@@ -44,13 +45,18 @@ type RocketMQ struct {
 	NameServers   []string `mapstructure:"name_servers"`
 	Topic         string
 	Queues        int
+	AccessKey     Secret        `mapstructure:"access_key"`
+	SecretKey     Secret        `mapstructure:"secret_key"`
 	FailoverAfter time.Duration `mapstructure:"failover_after"`
 	ExtraTopics   []string      `mapstructure:"extra_topics"`
 }
 
 // Redis locates the store.
 type Redis struct {
-	URL                  Secret
+	URL    Secret
+	CAFile string `mapstructure:"ca_file"`
+	// MinReplicas is nil for the default, which depends on the URL.
+	MinReplicas          *int `mapstructure:"min_replicas"`
 	AcceptWeakDurability bool `mapstructure:"accept_weak_durability"`
 }
 
@@ -146,14 +152,6 @@ type Log struct {
 	Level  slog.Level
 	Format string
 }
-
-// Secret is text that must not be logged or shown.
-type Secret string
-
-func (Secret) String() string { return "[secret]" }
-
-// MarshalText hides the secret from encoders.
-func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // BuiltInServices run unless they are switched off.
 var BuiltInServices = []string{"finance", "notification", "points", "warehouse"}

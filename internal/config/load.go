@@ -54,6 +54,10 @@ func Load(flags *pflag.FlagSet) (*Config, error) {
 	for _, key := range pointsKeys(v) {
 		known[key] = ""
 	}
+	secrets := slices.DeleteFunc(slices.Collect(maps.Keys(known)), func(key string) bool { return !isSecret(key) })
+	for _, key := range secrets {
+		known[key+fileSuffix] = ""
+	}
 	errs := unknownKeys(v, known)
 	for key, value := range known {
 		v.SetDefault(key, value)
@@ -62,10 +66,16 @@ func Load(flags *pflag.FlagSet) (*Config, error) {
 			errs = append(errs, v.BindPFlag(key, flag))
 		}
 	}
+	for _, key := range secrets {
+		errs = append(errs, readSecretFile(v, key))
+	}
 	var c Config
 	err := errors.Join(errs...)
 	if err == nil {
 		err = v.Unmarshal(&c, viper.DecodeHook(decodeHook))
+	}
+	if v.GetString("redis.min_replicas") == "" {
+		c.Redis.MinReplicas = nil
 	}
 	if err == nil {
 		err = c.check()
@@ -76,6 +86,8 @@ func Load(flags *pflag.FlagSet) (*Config, error) {
 	return &c, nil
 }
 
+var definingKey = regexp.MustCompile(`_(WEBHOOK_URL(_FILE)?|CUSTOM)$`)
+
 // serviceNames finds the services that are built in, in the file, or only in
 // the environment. Viper reads a variable only for a key that it knows.
 func serviceNames(v *viper.Viper) []string {
@@ -83,7 +95,7 @@ func serviceNames(v *viper.Viper) []string {
 	for _, entry := range os.Environ() {
 		variable, value, _ := strings.Cut(entry, "=")
 		rest, isService := strings.CutPrefix(variable, EnvName("services."))
-		spelled := strings.TrimSuffix(strings.TrimSuffix(rest, "_WEBHOOK_URL"), "_CUSTOM")
+		spelled := definingKey.ReplaceAllString(rest, "")
 		if isService && spelled != rest && value != "" {
 			names = append(names, strings.ToLower(strings.ReplaceAll(spelled, "_", "-")))
 		}

@@ -18,11 +18,31 @@ const (
 	OrderRefunded  Type = "OrderRefunded"
 )
 
-// Types lists every event that this build knows.
+// Types lists every event that this build knows. Their places are stored, so
+// a new one goes at the end.
 var Types = []Type{OrderCreated, OrderPaid, OrderShipped, OrderReceived, OrderCancelled, OrderClosed, OrderRefunded}
 
 // Known reports whether this build knows the type.
 func (t Type) Known() bool { return slices.Contains(Types, t) }
+
+// MarshalBinary stores a known type as one byte, which is no printable character.
+func (t Type) MarshalBinary() ([]byte, error) {
+	if place := slices.Index(Types, t); place >= 0 {
+		return []byte{byte(place)}, nil
+	}
+	return []byte(t), nil
+}
+
+// UnmarshalBinary reverses MarshalBinary. The place of a type that only a newer
+// build knows is kept as it is, and so written back unchanged.
+func (t *Type) UnmarshalBinary(stored []byte) error {
+	if len(stored) == 1 && int(stored[0]) < len(Types) {
+		*t = Types[stored[0]]
+	} else {
+		*t = Type(stored)
+	}
+	return nil
+}
 
 // Event is one thing that happened to an order.
 //

@@ -65,7 +65,7 @@ func (e edit) admit(a *arrival) *DeadLetter {
 		e.count(statDuplicates, 1)
 	default:
 		e.Waiting = append(e.Waiting, Waiting{EventID: in.ID, Seq: in.Seq, Key: in.Key(), Message: a.message, decoded: in})
-		if e.admitted++; in.Plain != nil {
+		if e.edits++; in.Plain != nil {
 			e.tx.SetField(e.tx.Shard.Aliases(), string(in.ID), e.orderID)
 		}
 	}

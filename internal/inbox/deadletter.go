@@ -2,14 +2,19 @@ package inbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/redis/go-redis/v9"
 
 	"orderflow/internal/event"
 	"orderflow/internal/store"
 )
+
+const deadPrefix = "dead_"
 
 // DeadLetter is a message that is not a usable event.
 type DeadLetter struct {
@@ -22,12 +27,15 @@ type DeadLetter struct {
 // that is delivered again makes no second letter.
 func (d DeadLetter) ID() string {
 	m := d.Message
-	return fmt.Sprintf("dead_%016x", xxhash.Sum64(fmt.Appendf(nil, "%v %s", m.Position, m.Body)))
+	return fmt.Sprintf("%s%016x", deadPrefix, xxhash.Sum64(fmt.Appendf(nil, "%v %s", m.Position, m.Body)))
 }
+
+func (d DeadLetter) listing() string { return d.Message.Key + "\x00" + d.ID() }
 
 func (e edit) bury(m event.Message, cause error) *DeadLetter {
 	letter := &DeadLetter{Message: m, Cause: cause.Error(), Time: e.tx.Now}
 	e.tx.SetField(e.keys.Dead(), letter.ID(), string(store.Encode(letter)))
+	e.tx.Index(e.keys.DeadByKey(), letter.listing(), 0)
 	return letter
 }
 
@@ -38,11 +46,15 @@ type Buried struct {
 	shard store.Shard
 }
 
-// DeadLetters lists the service's dead letters.
-func (s *Store) DeadLetters(ctx context.Context) iter.Seq2[Buried, error] {
+// DeadLetters lists the service's dead letters: all, or those with an id or a message key.
+func (s *Store) DeadLetters(ctx context.Context, idOrKey string) iter.Seq2[Buried, error] {
 	return func(yield func(Buried, error) bool) {
 		for _, shard := range s.db.Shards {
-			for field, err := range s.db.Fields(ctx, s.shards[shard.Index].Dead()) {
+			fields := s.db.Fields(ctx, s.shards[shard.Index].Dead())
+			if idOrKey != "" {
+				fields = s.findDead(ctx, s.shards[shard.Index], idOrKey)
+			}
+			for field, err := range fields {
 				letter := Buried{shard: shard}
 				if err == nil {
 					err = store.Decode([]byte(field.Value), &letter.DeadLetter)
@@ -51,6 +63,27 @@ func (s *Store) DeadLetters(ctx context.Context) iter.Seq2[Buried, error] {
 					return
 				}
 			}
+		}
+	}
+}
+
+func (s *Store) findDead(ctx context.Context, keys store.InboxKeys, idOrKey string) iter.Seq2[store.Field, error] {
+	return func(yield func(store.Field, error) bool) {
+		prefix := idOrKey + "\x00"
+		ids, err := s.db.ZRangeArgs(ctx, redis.ZRangeArgs{Key: keys.DeadByKey(), ByLex: true, Start: "[" + prefix, Stop: "(" + prefix + "\xff"}).Result()
+		if strings.HasPrefix(idOrKey, deadPrefix) {
+			ids = append(ids, idOrKey)
+		}
+		for i := 0; i < len(ids) && err == nil; i++ {
+			field := store.Field{Name: strings.TrimPrefix(ids[i], prefix)}
+			if field.Value, err = s.db.HGet(ctx, keys.Dead(), field.Name).Result(); errors.Is(err, redis.Nil) {
+				err = nil
+			} else if err == nil && !yield(field, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(store.Field{}, err)
 		}
 	}
 }
@@ -84,6 +117,7 @@ func (s *Store) exhume(ctx context.Context, letter Buried, action store.Action) 
 	action.Service, action.OrderID, action.Subject = s.Service, letter.Message.Key, letter.ID()
 	return s.db.Write(ctx, letter.shard, func(tx *store.Tx) {
 		tx.DeleteField(s.shards[letter.shard.Index].Dead(), letter.ID())
+		tx.Unindex(s.shards[letter.shard.Index].DeadByKey(), letter.listing())
 		tx.Record(action)
 	})
 }

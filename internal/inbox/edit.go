@@ -30,12 +30,12 @@ func (s *Store) update(orderIDs []string, change func(i int, e edit)) []error {
 
 // outline differs whenever a record has changed.
 type outline struct {
-	hold                        Hold
-	receipts, waiting, admitted int
+	hold                     Hold
+	receipts, waiting, edits int
 }
 
 func (r *Record) outline() outline {
-	return outline{r.Hold, len(r.Receipts), len(r.Waiting), r.admitted}
+	return outline{r.Hold, len(r.Receipts), len(r.Waiting), r.edits}
 }
 
 func (e edit) reindex(before, after outline) {

@@ -31,10 +31,14 @@ type feedEntry struct {
 	Text    string
 }
 
+func feedPrefix(userID string, at event.Time, orderID string) string {
+	return fmt.Sprintf("%s\x00%012x\x00%s\x00", userID, int64(at), orderID)
+}
+
 func (e edit) post(from event.Event, at event.Time, messages []service.Message) {
 	for i, m := range messages {
 		entry := store.Encode(&feedEntry{EventID: from.ID, Type: from.Type, Text: m.Text})
-		member := fmt.Sprintf("%s\x00%012x\x00%s\x00%03x%x\x00%s", m.UserID, int64(at), e.orderID, len(e.Receipts), i, entry)
+		member := fmt.Sprintf("%s%03x%x\x00%s", feedPrefix(m.UserID, at, e.orderID), len(e.Receipts), i, entry)
 		e.tx.Index(e.keys.Feed(), member, 0)
 	}
 }

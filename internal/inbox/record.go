@@ -26,8 +26,8 @@ type Record struct {
 	Waiting []Waiting `cbor:"5,keyasint,omitempty"`
 	Hold    Hold      `cbor:"6,keyasint,omitzero"`
 
-	// admitted counts the events added since the record was read.
-	admitted int
+	// edits counts the changes that the lengths above need not show.
+	edits int
 }
 
 // Receipt records that an event is over with.
@@ -124,22 +124,21 @@ func (h *Hold) become(reason Reason, now event.Time) {
 	h.Due, h.Lease = 0, 0
 }
 
-// Receipt returns the receipt for a sequence number.
-func (r *Record) Receipt(seq int) (Receipt, bool) {
+// Receipt returns the receipt for a sequence number, or a zero one.
+func (r *Record) Receipt(seq int) Receipt {
 	for _, receipt := range r.Receipts {
 		if receipt.Seq == seq {
-			return receipt, true
+			return receipt
 		}
 	}
-	return Receipt{}, false
+	return Receipt{}
 }
 
 // Has reports whether the event with this sequence number has reached the
 // service, and its id if that is still on record.
 func (r *Record) Has(seq int) (event.ID, bool) {
 	if seq <= r.Cursor {
-		receipt, _ := r.Receipt(seq)
-		return receipt.EventID, true
+		return r.Receipt(seq).EventID, true
 	}
 	for _, w := range r.Waiting {
 		if w.Seq == seq {

@@ -48,11 +48,11 @@ func (s *Store) Rehearse(rules service.Service, cfg *config.Config) Rehearsal {
 func (r Rehearsal) Play(record *Record, m event.Message) (fate Fate, isNew bool) {
 	a := r.in.arrive(m)
 	t := turn{Inbox: r.in, edit: edit{Record: record, orderID: a.orderID(), tx: &store.Tx{Now: 1}}}
-	before := record.admitted
+	before := record.edits
 	if t.admit(&a) != nil || errors.Is(a.err, event.ErrOtherEnv) {
 		return Unreadable, false
 	}
-	if isNew = record.admitted > before; isNew && !record.Hold.concernsFirst() {
+	if isNew = record.edits > before; isNew && !record.Hold.concernsFirst() {
 		t.advance()
 	}
 	switch key := a.event.Key(); {

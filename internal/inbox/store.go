@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"context"
+	"iter"
 	"strconv"
 	"strings"
 
@@ -28,9 +29,7 @@ func NewStore(db *store.DB, name string) *Store {
 	for _, shard := range db.Shards {
 		s.shards = append(s.shards, shard.Inbox(name))
 	}
-	s.table = store.NewTable[Record](db, func(shard store.Shard, id string) string {
-		return s.shards[shard.Index].Order(id)
-	}, store.EvenWhenFull)
+	s.table = store.NewTable[Record](db, func(shard store.Shard) string { return s.shards[shard.Index].Records() }, store.EvenWhenFull)
 	return s
 }
 
@@ -43,6 +42,11 @@ func (s *Store) Reading(decoder event.Decoder) *Store {
 // Records reads the service's records of the orders.
 func (s *Store) Records(ctx context.Context, orderIDs ...string) ([]Record, error) {
 	return s.table.Get(ctx, orderIDs...)
+}
+
+// IDs lists the orders of a shard that the service has heard of, in pages.
+func (s *Store) IDs(ctx context.Context, shard store.Shard) iter.Seq2[[]string, error] {
+	return s.table.IDs(ctx, shard)
 }
 
 // State reads the handler's state for an order.

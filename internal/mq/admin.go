@@ -3,6 +3,9 @@ package mq
 import (
 	"cmp"
 	"context"
+	"crypto/hmac"
+	"crypto/sha1"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -37,12 +40,13 @@ const (
 
 // Response codes.
 const (
-	codeSystemError = 1
-	codeNoTopic     = 17
-	codeEndOfQueue  = 19
-	codeTryAgain    = 20
-	codeOffsetMoved = 21
-	codeNotFound    = 22
+	codeSystemError  = 1
+	codeNoPermission = 16
+	codeNoTopic      = 17
+	codeEndOfQueue   = 19
+	codeTryAgain     = 20
+	codeOffsetMoved  = 21
+	codeNotFound     = 22
 )
 
 const (
@@ -109,17 +113,38 @@ func (a *Admin) askBroker(ctx context.Context, broker string, request frame) (fr
 	if err != nil {
 		return frame{}, err
 	}
-	response, err := a.peer(address).exchange(ctx, request)
+	response, err := a.peer(address).exchange(ctx, a.signed(request))
 	if err != nil {
 		if !errors.Is(err, context.Canceled) {
 			_, _ = a.Brokers(ctx) // it may have moved
 		}
 		return response, fmt.Errorf("reach %s at %s, the address that it advertises (brokerIP1 in its settings): %w", broker, address, err)
 	}
+	if response.Code == codeNoPermission {
+		return response, fmt.Errorf("%w: check rocketmq.access_key and rocketmq.secret_key, and that user's rights on %s", ErrDenied, broker)
+	}
 	if err := response.refusal(); err != nil {
 		return response, fmt.Errorf("%s %w", broker, err)
 	}
 	return response, nil
+}
+
+// signed signs a request as ACL 2.0 wants: over its fields' values in the order
+// of their names, and its body.
+func (a *Admin) signed(request frame) frame {
+	if a.settings.AccessKey == "" {
+		return request
+	}
+	signed := fields{"AccessKey": string(a.settings.AccessKey)}
+	maps.Copy(signed, request.Fields)
+	mac := hmac.New(sha1.New, []byte(a.settings.SecretKey))
+	for _, name := range slices.Sorted(maps.Keys(signed)) {
+		mac.Write([]byte(signed[name]))
+	}
+	mac.Write(request.Body)
+	signed["Signature"] = base64.StdEncoding.EncodeToString(mac.Sum(nil))
+	request.Fields = signed
+	return request
 }
 
 func (a *Admin) address(ctx context.Context, broker string) (string, error) {

@@ -35,6 +35,10 @@ func resolver(settings config.RocketMQ) primitive.NsResolver {
 	return primitive.NewPassthroughResolver(addresses)
 }
 
+func credentials(settings config.RocketMQ) primitive.Credentials {
+	return primitive.Credentials{AccessKey: string(settings.AccessKey), SecretKey: string(settings.SecretKey)}
+}
+
 func queueOf(q *primitive.MessageQueue) naming.Queue {
 	return naming.Queue{Topic: q.Topic, Broker: q.BrokerName, ID: q.QueueId}
 }

@@ -94,6 +94,7 @@ func (l *Listener) start(ctx context.Context) (rocketmq.PushConsumer, error) {
 	}
 	client, err := rocketmq.NewPushConsumer(
 		consumer.WithNsResolver(resolver(l.Settings)),
+		consumer.WithCredentials(credentials(l.Settings)),
 		consumer.WithGroupName(l.Group),
 		consumer.WithInstance(l.Instance),
 		consumer.WithConsumerOrder(true),

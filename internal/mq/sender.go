@@ -53,6 +53,7 @@ func (s *Sender) replace(old rocketmq.Producer) error {
 	s.clients++
 	client, err := rocketmq.NewProducer(
 		producer.WithNsResolver(resolver(s.settings)),
+		producer.WithCredentials(credentials(s.settings)),
 		producer.WithGroupName(s.group),
 		producer.WithInstanceName(fmt.Sprint(s.instance, "-", s.clients)),
 		producer.WithQueueSelector(shardSelector{}),

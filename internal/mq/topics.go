@@ -32,10 +32,19 @@ func (a *Admin) PutTopic(ctx context.Context, broker, topic string, queues int) 
 
 // Groups lists a broker's consumer groups. Asking for just one could create it.
 func (a *Admin) Groups(ctx context.Context, broker string) ([]string, error) {
-	list, err := parseBody[struct {
-		Groups map[string]struct{} `json:"subscriptionGroupTable"`
-	}](a.askBroker(ctx, broker, frame{Code: codeGroups}))
-	return slices.Collect(maps.Keys(list.Groups)), err
+	var groups []string
+	for {
+		// Asking for a page is not optional: without one, a signed request leaves a stack trace in the broker's log.
+		response, err := a.askBroker(ctx, broker, frame{Code: codeGroups, Fields: fields{"groupSeq": strconv.Itoa(len(groups))}})
+		page, err := parseBody[struct {
+			Groups map[string]struct{} `json:"subscriptionGroupTable"`
+		}](response, err)
+		groups = slices.AppendSeq(groups, maps.Keys(page.Groups))
+		total, _ := strconv.Atoi(response.Fields["totalGroupNum"]) // 0 from a broker that knows no pages
+		if err != nil || len(page.Groups) == 0 || len(groups) >= total {
+			return groups, err
+		}
+	}
 }
 
 // CreateGroup creates a consumer group on a broker.

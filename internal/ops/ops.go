@@ -119,3 +119,18 @@ func (d *Deployment) SetPaused(ctx context.Context, service string, paused bool,
 	}
 	return d.DB.SetPaused(ctx, service, paused, by)
 }
+
+// eachOrder visits the ids of all the producer's orders, in pages.
+func (d *Deployment) eachOrder(ctx context.Context, visit func(store.Shard, []string) error) error {
+	for _, shard := range d.DB.Shards {
+		for ids, err := range d.orders.IDs(ctx, shard) {
+			if err == nil {
+				err = visit(shard, ids)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

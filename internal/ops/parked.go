@@ -162,8 +162,8 @@ func heldCases(ctx context.Context, service *inbox.Store, f Filter, visit func([
 }
 
 func deadCases(ctx context.Context, service *inbox.Store, f Filter, visit func([]Case) error) error {
-	for letter, err := range service.DeadLetters(ctx) {
-		if err == nil && (f.ID == "" || f.ID == letter.Message.Key || f.ID == letter.ID()) && f.fits(letter.Cause) {
+	for letter, err := range service.DeadLetters(ctx, f.ID) {
+		if err == nil && f.fits(letter.Cause) {
 			err = visit([]Case{deadCase(service.Service, letter)})
 		}
 		if err != nil {

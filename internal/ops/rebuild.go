@@ -83,6 +83,9 @@ func (b *rebuild) sumUp(ctx context.Context) error {
 			return err
 		}
 		for i, id := range ids {
+			if len(b.records[id].Receipts) == 0 { // its beginning was not selected, or is gone
+				continue
+			}
 			err := cmp.Or(
 				b.add(b.records[id].State, func(t *Rebuilt, n int64) { t.Replayed += n }),
 				b.add(stored[i].State, func(t *Rebuilt, n int64) { t.Stored += n }),

@@ -85,15 +85,10 @@ func (r *reconciler) run(ctx context.Context) (err error) {
 	renewer.Go(func() { pace.Every(renewing, store.SnapshotTerm/5, func() { _ = snapshot.Renew(renewing) }) }) // checked at the end
 	defer func() { stop(); renewer.Wait(); snapshot.Close(ctx) }()
 
-	sums := r.newTotalsCheck()
-	err = r.DB.RecordIDs(ctx, func(page map[string][]string) error {
-		r.Progress(len(page[""]))
-		return errors.Join(r.checkHistories(ctx, page[""]), sums.addOrders(ctx, page, r.Progress))
-	})
-	if err != nil {
+	if err := r.eachOrder(ctx, func(shard store.Shard, ids []string) error { return r.checkHistories(ctx, shard, ids) }); err != nil {
 		return err
 	}
-	wrong, err := sums.finish(ctx)
+	wrong, err := r.wrongTotals(ctx)
 	if err = errors.Join(err, snapshot.Renew(ctx)); err != nil {
 		return err
 	}
@@ -117,7 +112,8 @@ func (r *reconciler) note(d Difference) {
 	}
 }
 
-func (r *reconciler) checkHistories(ctx context.Context, orderIDs []string) error {
+func (r *reconciler) checkHistories(ctx context.Context, shard store.Shard, orderIDs []string) error {
+	r.Progress(len(orderIDs))
 	orders, err := r.orders.Get(ctx, orderIDs...)
 	if err != nil {
 		return err
@@ -129,23 +125,15 @@ func (r *reconciler) checkHistories(ctx context.Context, orderIDs []string) erro
 		if err != nil {
 			return err
 		}
-		for i, id := range orderIDs {
-			for _, e := range r.compare(service.Service, orders[i].History, &records[i], r.horizons[s][r.DB.ShardOf(id).Index]) {
+		for i := range orders {
+			for _, e := range r.compare(service.Service, orders[i].Whole(), &records[i], r.horizons[s][shard.Index]) {
 				if !slices.ContainsFunc(lost[i], func(other event.Event) bool { return other.Seq == e.Seq }) {
 					lost[i] = append(lost[i], e)
 				}
 			}
 		}
 	}
-	if !r.Repair {
-		return nil
-	}
-	byShard := map[store.Shard][]event.Event{}
-	for i, events := range lost {
-		shard := r.DB.ShardOf(orderIDs[i])
-		byShard[shard] = append(byShard[shard], events...)
-	}
-	return r.republish(ctx, byShard)
+	return r.republish(ctx, shard, slices.Concat(lost...))
 }
 
 // compare returns the events that a service should have and has not.
@@ -154,7 +142,6 @@ func (r *reconciler) compare(service string, history []event.Event, record *inbo
 		differ := func(format string, repaired bool) {
 			r.note(Difference{service, e.Data.OrderID, fmt.Sprintf(format, e.Seq, e.Type), repaired})
 		}
-		receipt, _ := record.Receipt(e.Seq)
 		switch id, has := record.Has(e.Seq); {
 		case !has && e.Time > horizon:
 			r.UnderWay++
@@ -165,28 +152,23 @@ func (r *reconciler) compare(service string, history []event.Event, record *inbo
 			differ("has another event than the history's as event %d, %s", false)
 		case e.Seq > record.Cursor:
 			r.Held++
-		case receipt.Outcome == inbox.Skipped:
+		case record.Receipt(e.Seq).Outcome == inbox.Skipped:
 			r.Skipped++
 		}
 	}
 	return lost
 }
 
-func (r *reconciler) republish(ctx context.Context, byShard map[store.Shard][]event.Event) error {
-	for shard, events := range byShard {
-		if len(events) == 0 {
-			continue
-		}
-		action := r.By.Did("repair")
-		action.Subject = fmt.Sprintf("republished %d events, the first of %s", len(events), events[0].Data.OrderID)
-		if err := r.DB.Record(ctx, action); err != nil {
-			return err
-		}
-		if err := r.orders.Republish(ctx, shard, events); err != nil {
-			return err
-		}
+func (r *reconciler) republish(ctx context.Context, shard store.Shard, events []event.Event) error {
+	if !r.Repair || len(events) == 0 {
+		return nil
 	}
-	return nil
+	action := r.By.Did("repair")
+	action.Subject = fmt.Sprintf("republished %d events, the first of %s", len(events), events[0].Data.OrderID)
+	if err := r.DB.Record(ctx, action); err != nil {
+		return err
+	}
+	return r.orders.Republish(ctx, shard, events)
 }
 
 // horizons works out how far each service has come. What is in the outbox, or

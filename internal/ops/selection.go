@@ -8,6 +8,7 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/naming"
+	"orderflow/internal/store"
 )
 
 const brokerPage = 512
@@ -49,7 +50,7 @@ func (d *Deployment) eachPicked(ctx context.Context, s Selection, visit func([]p
 	case s.OrderID != "":
 		return d.pickFromHistory(ctx, s, []string{s.OrderID}, visit)
 	case s.From == 0:
-		return d.DB.RecordIDs(ctx, func(page map[string][]string) error { return d.pickFromHistory(ctx, s, page[""], visit) })
+		return d.eachOrder(ctx, func(_ store.Shard, ids []string) error { return d.pickFromHistory(ctx, s, ids, visit) })
 	}
 	// Later events are left to the queue, or this would chase the traffic for ever.
 	now, err := d.DB.Now(ctx)
@@ -80,10 +81,10 @@ func (d *Deployment) pickFromHistory(ctx context.Context, s Selection, orderIDs 
 	}
 	var page []picked
 	for _, o := range orders {
-		if o.Trimmed || !slices.ContainsFunc(o.History, func(e event.Event) bool { return s.fits(e, e.Time) }) {
+		if !slices.ContainsFunc(o.Whole(), func(e event.Event) bool { return s.fits(e, e.Time) }) {
 			continue
 		}
-		for _, e := range o.History {
+		for _, e := range o.Whole() {
 			message, err := event.Encode(e, d.DB.Env)
 			if err != nil {
 				return err

@@ -142,7 +142,7 @@ func (d *Deployment) lost(ctx context.Context, orderIDs []string, windows []wind
 	}
 	var lost []event.Event
 	for o := range orders {
-		for _, e := range orders[o].History {
+		for _, e := range orders[o].Whole() {
 			for i, w := range windows {
 				if _, has := records[i][o].Has(e.Seq); !has && e.Time <= w.to {
 					lost = append(lost, e)

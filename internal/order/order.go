@@ -7,8 +7,8 @@ import "orderflow/internal/event"
 type Order struct {
 	State   State         `cbor:"1,keyasint"`
 	History []event.Event `cbor:"2,keyasint"`
-	// Trimmed marks a history that retention has cut down to what tells a duplicate.
-	Trimmed bool `cbor:"3,keyasint,omitempty"`
+	// Trimmed counts the first events of the history that Trim has cut down.
+	Trimmed int `cbor:"3,keyasint,omitempty"`
 }
 
 // Earlier returns the event that an earlier copy of c made. It is an error if
@@ -17,10 +17,13 @@ func (o *Order) Earlier(c Command) (e event.Event, found bool, err error) {
 	key := c.Key()
 	for i := range o.History {
 		if earlier := &o.History[i]; earlier.Type == key.Type && earlier.Key() == key {
-			if field := c.differsFrom(earlier.Data); field != "" {
-				return e, false, o.State.conflict("%s was already accepted with a different %s", c.Action, field)
+			if e = o.Event(i, c.Data.OrderID); i < o.Trimmed { // what is gone cannot differ
+				e.Data.Items, e.Data.Phone, e.Data.PaymentID, e.Data.Reason = c.Data.Items, c.Data.Phone, c.Data.PaymentID, c.Data.Reason
 			}
-			return *earlier, true, nil
+			if field := c.differsFrom(e.Data); field != "" {
+				return event.Event{}, false, o.State.conflict("%s was already accepted with a different %s", c.Action, field)
+			}
+			return e, true, nil
 		}
 	}
 	return e, false, nil

@@ -27,26 +27,33 @@ var ErrUnfit = errors.New("cannot use this Redis")
 type Conn struct {
 	redis.UniversalClient
 
-	Env      string
-	settings config.Redis
+	Env         string
+	settings    config.Redis
+	minReplicas int
 }
 
 // Dial prepares a connection. It does not contact Redis yet.
 func Dial(settings config.Redis, env string) (*Conn, error) {
-	options, err := redis.ParseURL(string(settings.URL))
+	options, err := parseURL(settings)
 	if err != nil {
-		// The library's error would repeat the password.
-		return nil, errors.New("redis.url must look like redis://user:password@host:6379/0")
+		return nil, err
 	}
 	options.ReadTimeout, options.DialTimeout = timeout, timeout
 	options.ContextTimeoutEnabled = true
 	// Callers retry at their own pace, and report why.
 	options.MaxRetries, options.DialerRetries = -1, 1
 	// Each shard's relay holds a connection while it waits for entries.
-	options.PoolSize = config.MaxQueues + 64
+	options.PoolSize, options.PipelinePoolSize = config.MaxQueues+64, -1
+	options.MaxRedirects = 2
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	logging.Disable()
-	return &Conn{UniversalClient: redis.NewClient(options), Env: env, settings: settings}, nil
+	c := &Conn{UniversalClient: redis.NewUniversalClient(options), Env: env, settings: settings}
+	if settings.MinReplicas != nil {
+		c.minReplicas = *settings.MinReplicas
+	} else if options.IsClusterMode || options.MasterName != "" {
+		c.minReplicas = 1
+	}
+	return c, nil
 }
 
 // Now reads Redis's clock. Leases and event times use it, so the clocks of our

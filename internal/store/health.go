@@ -34,6 +34,9 @@ func (c *Conn) Weaknesses(ctx context.Context) (weak []string, err error) {
 		if version, err := strconv.Atoi(major); err == nil && version < 7 {
 			return fmt.Errorf("%w: it is version %d, and 7 or later is needed", ErrUnfit, version)
 		}
+		if node == c.UniversalClient && info.Item("Server", "redis_mode") != "standalone" && info.Item("Server", "redis_mode") != "" {
+			return fmt.Errorf("%w: redis.url must start with redis+%s for this server", ErrUnfit, info.Item("Server", "redis_mode"))
+		}
 		for _, setting := range [][2]string{{"appendonly", "yes"}, {"appendfsync", "always"}, {"maxmemory-policy", "noeviction"}} {
 			name, want := setting[0], setting[1]
 			got, err := node.ConfigGet(ctx, name).Result()

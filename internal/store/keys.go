@@ -1,12 +1,9 @@
 package store
 
-import "strings"
-
 // Every key is spelled here. None expires, except leases and snapshots.
 //
 // A shard's keys share a hash tag, so that one script may touch any of them on
-// Redis Cluster. Users' text comes last in a key, where it cannot change the
-// tag or pass for another key.
+// Redis Cluster. No key holds users' text.
 
 func (c *Conn) prefix() string { return "of:" + c.Env + ":" }
 
@@ -46,8 +43,12 @@ func (c *Conn) shard(index int, tag string) Shard {
 	return Shard{Index: index, prefix: c.prefix() + "{" + tag + "}:"}
 }
 
-// Order is a string: the record of an order and its history.
-func (s Shard) Order(id string) string { return s.prefix + "order:" + id }
+// Orders is a hash: the record of each order, with its history. A key for each
+// would cost more memory than many a record.
+func (s Shard) Orders() string { return s.prefix + "orders" }
+
+// barrier is a hash with one empty field, written only to be waited for.
+func (s Shard) barrier() string { return s.prefix + "barrier" }
 
 // Outbox is a stream: the messages that the broker does not have yet.
 func (s Shard) Outbox() string { return s.prefix + "outbox" }
@@ -81,8 +82,8 @@ func (s Shard) Inbox(service string) InboxKeys { return InboxKeys(s.prefix + "in
 // InboxKeys spells the keys of one service in one shard.
 type InboxKeys string
 
-// Order is a string: the service's record of an order.
-func (k InboxKeys) Order(id string) string { return string(k) + "order:" + id }
+// Records is a hash: the service's record of each order.
+func (k InboxKeys) Records() string { return string(k) + "records" }
 
 // Totals is a hash: this shard's part of each of the service's totals.
 func (k InboxKeys) Totals() string { return string(k) + "totals" }
@@ -102,18 +103,8 @@ func (k InboxKeys) Due() string { return string(k) + "due" }
 // Held is a sorted set: the orders held for one reason, by since when.
 func (k InboxKeys) Held(reason string) string { return string(k) + "held:" + reason }
 
+// DeadByKey is a sorted set with equal scores: each dead letter's message key, a NUL, and its id.
+func (k InboxKeys) DeadByKey() string { return string(k) + "dead-by-key" }
+
 // Dead is a hash: dead letters by id.
 func (k InboxKeys) Dead() string { return string(k) + "dead" }
-
-// recordPattern matches the keys of all records.
-func (c *Conn) recordPattern() string { return c.prefix() + "{*}:*order:*" }
-
-// parseRecordKey returns a record's order and, unless it is the producer's, its service.
-func parseRecordKey(key string) (service, orderID string, ok bool) {
-	_, rest, _ := strings.Cut(key, "}:")
-	if inbox, isInbox := strings.CutPrefix(rest, "in:"); isInbox {
-		service, rest, _ = strings.Cut(inbox, ":")
-	}
-	orderID, ok = strings.CutPrefix(rest, "order:")
-	return service, orderID, ok
-}

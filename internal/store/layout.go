@@ -116,11 +116,11 @@ func (c *Conn) ReadLayout(ctx context.Context) (Layout, error) {
 }
 
 // swapScript sets KEYS[1] to ARGV[2] if it holds ARGV[1] or that already, and then returns 1.
-var swapScript = redis.NewScript(string(EvenWhenFull) + `
+const swapScript = string(EvenWhenFull) + `
 local held = redis.call('GET', KEYS[1]) or ''
 if held ~= ARGV[1] and held ~= ARGV[2] then return 0 end
 redis.call('SET', KEYS[1], ARGV[2])
-return 1`)
+return 1`
 
 // SaveLayout stores l, unless the layout has changed since l was read.
 func (c *Conn) SaveLayout(ctx context.Context, l Layout) error {
@@ -128,8 +128,8 @@ func (c *Conn) SaveLayout(ctx context.Context, l Layout) error {
 	if err != nil {
 		return err
 	}
-	saved, err := swapScript.Run(ctx, c, []string{c.layoutKey()}, l.stored, text).Bool()
-	if err == nil && !saved {
+	saved, err := c.run(ctx, swapScript, c.layoutKey(), l.stored, text)
+	if err == nil && saved.Val() != int64(1) {
 		err = errors.New("the layout has changed meanwhile")
 	}
 	return err

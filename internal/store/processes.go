@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"orderflow/internal/event"
 )
 
@@ -20,13 +18,6 @@ type Process struct {
 	Reported   event.Time        `json:"reported"             cbor:"4,keyasint"`
 	// ClockAhead is how far its clock is ahead of Redis's.
 	ClockAhead int64 `json:"clockAheadMs" cbor:"5,keyasint,omitempty"`
-}
-
-var setFieldScript = redis.NewScript(string(EvenWhenFull) + `return redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])`)
-
-// setField is HSET for what must go on when Redis is full.
-func (c *Conn) setField(ctx context.Context, key, field string, value []byte) error {
-	return setFieldScript.Run(ctx, c, []string{key}, field, value).Err()
 }
 
 // ReportProcess stores a process's report.

@@ -21,15 +21,15 @@ func encodeRecord[R any](record *R) []byte {
 }
 
 // decodeRecord leaves the record at its zero value if nothing is stored.
-func decodeRecord[R any](key, stored string, record *R) error {
+func decodeRecord[R any](orderID, stored string, record *R) error {
 	if stored == "" {
 		return nil
 	}
 	if len(stored) <= stampSize || stored[0] != Format {
-		return fmt.Errorf("the record %q is not in format %d", key, Format)
+		return fmt.Errorf("the record of %q is not in format %d", orderID, Format)
 	}
 	if err := Decode([]byte(stored[stampSize:]), record); err != nil {
-		return fmt.Errorf("the record %q is damaged: %w", key, err)
+		return fmt.Errorf("the record of %q is damaged: %w", orderID, err)
 	}
 	return nil
 }

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -12,8 +14,9 @@ import (
 // batch is one shard's part of a round.
 type batch[R any] struct {
 	shard   Shard
-	keys    []string
-	places  map[string]int // of each order in keys
+	key     string
+	ids     []string
+	places  map[string]int // of each order in ids
 	updates []update[R]
 
 	read   *redis.SliceCmd
@@ -23,21 +26,39 @@ type batch[R any] struct {
 type update[R any] struct {
 	request *request[R]
 	index   int // in the request
-	place   int // in the batch's keys
+	place   int // in the batch's ids
 }
 
 // round stores the requests' changes and gives each its errors. It returns an
-// error itself only if Redis did not answer at all.
+// error itself only if Redis is a single server, and that did not answer at all.
 func (t *Table[R]) round(requests []*request[R]) error {
-	for batches := t.split(requests); len(batches) > 0; {
-		var err error
-		// A batch conflicts only when another writer has made progress, and an
-		// order has only so many events. So this ends.
-		if batches, err = t.attempt(batches); err != nil {
-			return err
+	ctx := context.Background()
+	byMaster := map[*redis.Client][]*batch[R]{}
+	for _, b := range t.split(requests) {
+		if master, err := t.db.master(ctx, b.key); err != nil {
+			b.fail(err)
+		} else {
+			byMaster[master] = append(byMaster[master], b)
 		}
 	}
+	var masters sync.WaitGroup
+	for master, batches := range byMaster {
+		if master == t.db.UniversalClient {
+			return t.settle(ctx, master, batches)
+		}
+		masters.Go(func() { _ = t.settle(ctx, master, batches) }) // the other masters may be fine
+	}
+	masters.Wait()
 	return nil
+}
+
+func (t *Table[R]) settle(ctx context.Context, master *redis.Client, batches []*batch[R]) (err error) {
+	// A batch conflicts only when another writer has made progress, and an
+	// order has only so many events. So this ends.
+	for len(batches) > 0 && err == nil {
+		batches, err = t.attempt(ctx, master, batches)
+	}
+	return err
 }
 
 func (t *Table[R]) split(requests []*request[R]) []*batch[R] {
@@ -48,13 +69,13 @@ func (t *Table[R]) split(requests []*request[R]) []*batch[R] {
 			shard := t.db.ShardOf(id)
 			b := byShard[shard.Index]
 			if b == nil {
-				b = &batch[R]{shard: shard, places: map[string]int{}}
+				b = &batch[R]{shard: shard, key: t.key(shard), places: map[string]int{}}
 				byShard[shard.Index], batches = b, append(batches, b)
 			}
 			place, seen := b.places[id]
 			if !seen {
-				place = len(b.keys)
-				b.places[id], b.keys = place, append(b.keys, t.key(shard, id))
+				place = len(b.ids)
+				b.places[id], b.ids = place, append(b.ids, id)
 			}
 			b.updates = append(b.updates, update[R]{r, i, place})
 		}
@@ -64,59 +85,54 @@ func (t *Table[R]) split(requests []*request[R]) []*batch[R] {
 
 // attempt reads, changes and commits the batches, and returns those that lost
 // to another writer.
-func (t *Table[R]) attempt(batches []*batch[R]) (conflicts []*batch[R], err error) {
-	ctx := context.Background()
+func (t *Table[R]) attempt(ctx context.Context, master *redis.Client, batches []*batch[R]) (conflicts []*batch[R], err error) {
 	began := time.Now()
-	pipe := t.db.Pipeline()
+	pipe := master.Pipeline()
 	clock := pipe.Time(ctx)
 	for _, b := range batches {
-		b.read, b.commit = pipe.MGet(ctx, b.keys...), nil
+		b.read, b.commit = pipe.HMGet(ctx, b.key, b.ids...), nil
 	}
-	_, _ = pipe.Exec(ctx) // each command holds its own error
-	if err := clock.Err(); err != nil {
-		for _, b := range batches {
-			b.fail(err)
-		}
-		return nil, err
-	}
+	t.db.exec(ctx, pipe)
 
 	for _, b := range batches {
-		if err := b.read.Err(); err != nil {
+		if err := cmp.Or(clock.Err(), b.read.Err()); err != nil {
 			b.fail(err)
 			continue
 		}
 		tx := &Tx{Shard: b.shard, Now: event.TimeOf(clock.Val()), Began: began}
-		if b.apply(tx); !tx.empty() {
+		// With replicas even an answer of "duplicate" rests on what was read, which a failover may undo.
+		b.apply(tx, t.db.minReplicas > 0)
+		if t.db.barrier(tx); !tx.empty() {
 			b.commit = tx.commit(ctx, pipe, t.room)
 		}
 	}
-	_, _ = pipe.Exec(ctx)
+	unconfirmed := t.db.confirm(ctx, pipe)
 
 	for _, b := range batches {
 		if b.commit == nil {
 			continue
 		}
-		if stored, err := b.commit.Bool(); err != nil {
-			b.fail(err)
+		if stored, err := b.commit.Bool(); err != nil || unconfirmed != nil {
+			b.fail(cmp.Or(err, unconfirmed))
 		} else if !stored {
 			conflicts = append(conflicts, b)
 		}
 	}
-	return conflicts, nil
+	return conflicts, clock.Err()
 }
 
 // apply runs the updates on the records that were read. Each record is decoded
 // and encoded once, however many updates it has.
-func (b *batch[R]) apply(tx *Tx) {
+func (b *batch[R]) apply(tx *Tx, guardAll bool) {
 	slots := make([]struct {
 		record  R
 		stamp   string
 		changed bool
 		err     error
-	}, len(b.keys))
+	}, len(b.ids))
 	for i, value := range b.read.Val() {
 		stored, _ := value.(string)
-		slots[i].stamp, slots[i].err = stampOf(stored), decodeRecord(b.keys[i], stored, &slots[i].record)
+		slots[i].stamp, slots[i].err = stampOf(stored), decodeRecord(b.ids[i], stored, &slots[i].record)
 	}
 	for _, u := range b.updates {
 		slot := &slots[u.place]
@@ -125,11 +141,15 @@ func (b *batch[R]) apply(tx *Tx) {
 			slot.changed = true
 		}
 	}
+	tx.records = b.key
 	for i := range slots {
-		if slot := &slots[i]; slot.changed {
-			tx.recordKeys = append(tx.recordKeys, b.keys[i])
-			tx.stamps = append(tx.stamps, slot.stamp)
-			tx.values = append(tx.values, encodeRecord(&slot.record))
+		slot := &slots[i]
+		if !slot.changed && !guardAll {
+			continue
+		}
+		var id any = b.ids[i]
+		if tx.guarded, tx.stamps = append(tx.guarded, id), append(tx.stamps, slot.stamp); slot.changed {
+			tx.key(b.key, "hash").merge("HSET", id, encodeRecord(&slot.record))
 		}
 	}
 }

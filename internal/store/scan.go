@@ -73,28 +73,13 @@ func (c *Conn) Fields(ctx context.Context, key string) iter.Seq2[Field, error] {
 	}
 }
 
-// RecordIDs lists the orders that have records, in pages, by service. Those of
-// the producer are under "".
-func (c *Conn) RecordIDs(ctx context.Context, visit func(map[string][]string) error) error {
-	return c.EachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
-		for cursor, more := uint64(0), true; more; more = cursor != 0 {
-			keys, next, err := node.Scan(ctx, cursor, c.recordPattern(), 8*pageSize).Result()
-			page := map[string][]string{}
-			for _, key := range keys {
-				if service, id, ok := parseRecordKey(key); ok {
-					page[service] = append(page[service], id)
-				}
-			}
-			if err == nil {
-				err = visit(page)
-			}
-			if cursor = next; err != nil {
-				return err
-			}
+// RecordCount returns how many records the producer and the services have.
+func (db *DB) RecordCount(ctx context.Context, services []string) (count int64) {
+	for _, shard := range db.Shards {
+		count += db.HLen(ctx, shard.Orders()).Val()
+		for _, service := range services {
+			count += db.HLen(ctx, shard.Inbox(service).Records()).Val()
 		}
-		return nil
-	})
+	}
+	return count
 }
-
-// KeyCount returns about how many keys Redis has.
-func (c *Conn) KeyCount(ctx context.Context) int64 { return c.DBSize(ctx).Val() }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/redis/go-redis/v9"
+
 	"orderflow/internal/event"
 )
 
@@ -31,5 +33,8 @@ func (c *Conn) AddService(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return c.HSetNX(ctx, c.servicesKey(), name, int64(now)).Err()
+	_, err = confirmed(ctx, c, c.servicesKey(), func(pipe redis.Pipeliner) *redis.BoolCmd {
+		return pipe.HSetNX(ctx, c.servicesKey(), name, int64(now))
+	})
+	return err
 }

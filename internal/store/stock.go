@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"strconv"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -18,5 +19,5 @@ func (c *Conn) Supplied(ctx context.Context, sku string) (int64, error) {
 
 // SetSupplied sets what Supplied returns.
 func (c *Conn) SetSupplied(ctx context.Context, sku string, quantity int64) error {
-	return c.HSet(ctx, c.stockKey(), sku, quantity).Err()
+	return c.setField(ctx, c.stockKey(), sku, strconv.AppendInt(nil, quantity, 10))
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"iter"
 	"sync"
 
 	"github.com/redis/go-redis/v9"
@@ -13,7 +14,7 @@ const roundSize = 4096
 // Table holds one record of type R for each order.
 type Table[R any] struct {
 	db   *DB
-	key  func(shard Shard, orderID string) string
+	key  func(Shard) string
 	room Room
 
 	mu      sync.Mutex
@@ -25,7 +26,8 @@ type Table[R any] struct {
 // that go with it, and reports whether it changed the record.
 //
 // It runs again on a fresh record whenever another writer got in first, so it
-// must have no other effect that is unsafe to repeat.
+// must have no other effect that is unsafe to repeat. On a cluster it may run
+// for orders of different shards at once.
 type Change[R any] func(i int, record *R, tx *Tx) (changed bool)
 
 type request[R any] struct {
@@ -35,8 +37,8 @@ type request[R any] struct {
 	done   chan struct{}
 }
 
-// NewTable returns the table whose records have the given keys.
-func NewTable[R any](db *DB, key func(shard Shard, orderID string) string, room Room) *Table[R] {
+// NewTable returns the table whose records are the fields of the given hashes.
+func NewTable[R any](db *DB, key func(Shard) string, room Room) *Table[R] {
 	return &Table[R]{db: db, key: key, room: room}
 }
 
@@ -111,21 +113,25 @@ func (t *Table[R]) GetFrozen(ctx context.Context, ids ...string) ([]R, error) {
 
 func (t *Table[R]) get(ctx context.Context, ids []string, frozen bool) ([]R, error) {
 	reads := make([]struct {
-		keys        []string
+		ids         []string
 		places      []int
 		now, before *redis.SliceCmd
 	}, len(t.db.Shards))
 	for i, id := range ids {
 		shard := t.db.ShardOf(id)
 		r := &reads[shard.Index]
-		r.keys, r.places = append(r.keys, t.key(shard, id)), append(r.places, i)
+		r.ids, r.places = append(r.ids, id), append(r.places, i)
 	}
 	pipe := t.db.Pipeline()
 	for i, shard := range t.db.Shards {
-		if r := &reads[i]; len(r.keys) > 0 {
+		if r := &reads[i]; len(r.ids) > 0 {
 			// In this order: a record that changes in between is then in the snapshot.
-			if r.now = pipe.MGet(ctx, r.keys...); frozen {
-				r.before = pipe.HMGet(ctx, shard.snapshot(), r.keys...)
+			if r.now = pipe.HMGet(ctx, t.key(shard), r.ids...); frozen {
+				fields := make([]string, len(r.ids))
+				for k, id := range r.ids {
+					fields[k] = t.key(shard) + id
+				}
+				r.before = pipe.HMGet(ctx, shard.snapshot(), fields...)
 			}
 		}
 	}
@@ -134,16 +140,32 @@ func (t *Table[R]) get(ctx context.Context, ids []string, frozen bool) ([]R, err
 	}
 	records := make([]R, len(ids))
 	for _, r := range reads {
-		for i, key := range r.keys {
+		for i, id := range r.ids {
 			value := r.now.Val()[i]
 			if frozen && r.before.Val()[i] != nil {
 				value = r.before.Val()[i]
 			}
 			stored, _ := value.(string)
-			if err := decodeRecord(key, stored, &records[r.places[i]]); err != nil {
+			if err := decodeRecord(id, stored, &records[r.places[i]]); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return records, nil
+}
+
+// IDs lists the orders that have records in a shard, in pages.
+func (t *Table[R]) IDs(ctx context.Context, shard Shard) iter.Seq2[[]string, error] {
+	return func(yield func([]string, error) bool) {
+		for cursor, more := uint64(0), true; more; more = cursor != 0 {
+			pairs, next, err := t.db.HScan(ctx, t.key(shard), cursor, "", pageSize).Result()
+			ids := make([]string, len(pairs)/2)
+			for i := range ids {
+				ids[i] = pairs[2*i]
+			}
+			if cursor = next; !yield(ids, err) || err != nil {
+				return
+			}
+		}
+	}
 }

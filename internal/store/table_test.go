@@ -24,7 +24,7 @@ func increment(_ int, r *tally, tx *store.Tx) bool {
 }
 
 func newTable(db *store.DB, room store.Room) *store.Table[tally] {
-	return store.NewTable[tally](db, store.Shard.Order, room)
+	return store.NewTable[tally](db, store.Shard.Orders, room)
 }
 
 func get(t *testing.T, table *store.Table[tally], ids ...string) []tally {
@@ -92,9 +92,9 @@ func TestAFullRedisRefusesOnlyNewWork(t *testing.T) {
 
 func TestADamagedRecordFailsAlone(t *testing.T) {
 	db := storetest.New(t)
-	require.NoError(t, db.Set(t.Context(), db.ShardOf("a").Order("a"), "not a record", 0).Err())
+	require.NoError(t, db.HSet(t.Context(), db.ShardOf("a").Orders(), "a", "not a record").Err())
 	errs := newTable(db, store.NeedsRoom).Update([]string{"a", "b"}, increment)
 	assert.ErrorContains(t, errs[0], "is not in format 1")
 	assert.NoError(t, errs[1])
-	assert.Equal(t, "not a record", db.Get(t.Context(), db.ShardOf("a").Order("a")).Val())
+	assert.Equal(t, "not a record", db.HGet(t.Context(), db.ShardOf("a").Orders(), "a").Val())
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	_ "embed"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -22,6 +23,8 @@ const (
 	EvenWhenFull Room = "#!lua flags=allow-oom\n"
 )
 
+var scripts = map[Room]string{NeedsRoom: string(NeedsRoom) + commitSource, EvenWhenFull: string(EvenWhenFull) + commitSource}
+
 // maxArgs keeps a merged command within what Lua can unpack.
 const maxArgs = 2000
 
@@ -33,9 +36,10 @@ type Tx struct {
 	// Began is a local time no later than Now, from which to measure leases.
 	Began time.Time
 
-	recordKeys     []string
-	stamps, values []any
-	writes         map[string]*keyWrites
+	// The write goes ahead only if the guarded fields of the hash records still have these stamps.
+	records         string
+	guarded, stamps []any
+	writes          map[string]*keyWrites
 }
 
 type keyWrites struct {
@@ -84,6 +88,11 @@ func (tx *Tx) IndexLatest(key, member string, at event.Time) {
 // Unindex removes a member from a sorted set.
 func (tx *Tx) Unindex(key, member string) { tx.key(key, "zset").merge("ZREM", member) }
 
+// UnindexPrefix removes the members that start with prefix from a sorted set whose scores are equal.
+func (tx *Tx) UnindexPrefix(key, prefix string) {
+	tx.key(key, "zset").add("ZREMRANGEBYLEX", "["+prefix, "("+prefix+"\xff")
+}
+
 // Append adds an entry with one field to a stream.
 func (tx *Tx) Append(key, field string, value []byte) {
 	tx.key(key, "stream").add("XADD", "*", field, value)
@@ -120,26 +129,46 @@ func (w *keyWrites) merge(name string, args ...any) {
 	last.args = append(last.args, args...)
 }
 
-func (tx *Tx) empty() bool { return len(tx.recordKeys) == 0 && len(tx.writes) == 0 }
+func (tx *Tx) empty() bool { return len(tx.writes) == 0 }
 
 // commit runs commit.lua. It sends the source each time, which costs little
 // beside a batch and works on a server that has just restarted.
 func (tx *Tx) commit(ctx context.Context, on redis.Scripter, room Room) *redis.Cmd {
-	keys := tx.recordKeys
-	args := append(append([]any{len(keys)}, tx.stamps...), tx.values...)
-	for key, w := range tx.writes {
-		for field, sum := range w.sums {
-			if sum != 0 {
-				w.add("HINCRBY", field, sum)
-			}
+	keys := []string{tx.Shard.snapshot()}
+	if len(tx.guarded) > 0 {
+		keys = append(keys, tx.records)
+	}
+	size := 1 + 2*len(tx.guarded)
+	for _, w := range tx.writes {
+		w.addSums()
+		size += 2
+		for _, c := range w.commands {
+			size += 2 + len(c.args)
 		}
+	}
+	args := append(append(append(make([]any, 0, size), len(tx.guarded)), tx.guarded...), tx.stamps...)
+	for key, w := range tx.writes {
 		keys = append(keys, key)
 		args = append(args, w.redisType, len(w.commands))
 		for _, c := range w.commands {
 			args = append(append(args, c.name, len(c.args)), c.args...)
 		}
 	}
-	return on.Eval(ctx, string(room)+commitSource, append(keys, tx.Shard.snapshot()), args...)
+	return on.Eval(ctx, scripts[room], keys, args...)
+}
+
+func (w *keyWrites) addSums() {
+	var fields, amounts []any
+	for field, sum := range w.sums {
+		if sum != 0 {
+			fields, amounts = append(fields, field), append(amounts, sum)
+		}
+	}
+	for len(fields) > 0 {
+		n := min(len(fields), maxArgs)
+		w.add("ADD", slices.Concat(fields[:n], amounts[:n])...)
+		fields, amounts = fields[n:], amounts[n:]
+	}
 }
 
 // Write commits writes that depend on no record. They must be safe to repeat.
@@ -149,5 +178,6 @@ func (db *DB) Write(ctx context.Context, shard Shard, write func(*Tx)) error {
 	if tx.empty() {
 		return nil
 	}
-	return tx.commit(ctx, db, EvenWhenFull).Err()
+	_, err := confirmed(ctx, db.Conn, shard.barrier(), func(pipe redis.Pipeliner) *redis.Cmd { return tx.commit(ctx, pipe, EvenWhenFull) })
+	return err
 }

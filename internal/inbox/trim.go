@@ -1,0 +1,33 @@
+package inbox
+
+import (
+	"cmp"
+	"slices"
+
+	"orderflow/internal/order"
+)
+
+// archived is the status of an order whose state has gone with its receipts. It
+// allows no step, so a plain-form event waits rather than take effect twice.
+const archived order.Status = "archived"
+
+// Trim drops the receipts and in-app messages of old orders that the service is
+// done with. The cursor and the handler's state stay. So does what the plain
+// form needs, where that is read.
+func (s *Store) Trim(orderIDs []string, orders []order.Order) error {
+	return cmp.Or(s.update(orderIDs, func(i int, e edit) {
+		if len(e.Waiting) > 0 || e.Cursor != len(orders[i].History) {
+			return
+		}
+		e.edits++
+		for _, old := range orders[i].Whole() {
+			e.tx.UnindexPrefix(e.keys.Feed(), feedPrefix(old.Data.UserID, old.Time, e.orderID))
+		}
+		for k, receipt := range e.Receipts {
+			e.Receipts[k] = Receipt{EventID: receipt.EventID, Seq: receipt.Seq, Key: receipt.Key, Outcome: receipt.Outcome}
+		}
+		if s.decoder.PlainForm == nil && !slices.ContainsFunc(e.Receipts, func(r Receipt) bool { return r.Seq == 0 }) {
+			e.Receipts, e.Order = nil, order.State{Status: archived}
+		}
+	})...)
+}

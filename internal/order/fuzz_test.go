@@ -1,0 +1,69 @@
+package order_test
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"orderflow/internal/event"
+	"orderflow/internal/order"
+)
+
+// requireReadable requires that our own consumers could read an event.
+func requireReadable(t *testing.T, e event.Event) {
+	e.ID, e.Time, e.Seq = "e", 1, 1
+	message, err := event.Encode(e, "dev")
+	require.NoError(t, err)
+	back, err := event.Decoder{Env: "dev"}.Decode(message)
+	require.NoError(t, err)
+	assert.Equal(t, e.Key(), back.Key())
+}
+
+func FuzzCommands(f *testing.F) {
+	f.Add([]byte(`{"action":"create","orderId":1,"userId":"U","payAmount":5,"payBy":"2027-01-02T14:00:00+08:00","items":[{"sku":"A","quantity":2}]}
+{"action":"pay","orderId":1}
+{"action":"ship","orderId":1,"packageId":"P"}
+{"action":"refund","orderId":1,"refundId":2,"amount":3}`))
+	f.Add([]byte("[\n" + `{"action":"create","orderId":"O","userId":1,"payAmount":0},{"action":"close","orderId":"O","reason":"x"}]`))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		var o order.Order
+		for entry := range order.Entries(bytes.NewReader(file)) {
+			c, err := order.Parse(entry.Text, "", "")
+			if err != nil {
+				continue
+			}
+			if e, err := o.Next(c); err == nil {
+				o.Record(e)
+				requireReadable(t, e)
+				assert.LessOrEqual(t, o.State.Refunded, o.State.PayAmount)
+			}
+		}
+	})
+}
+
+func FuzzPlainForm(f *testing.F) {
+	f.Add("CREATED", "O1", []byte(`{"userId":1,"payAmount":"1.99E2","items":[{"skuId":1,"quantity":1}],"time":1798869600123,"x":[1]}`), true)
+	f.Add("order-refunded", "e O1", []byte(`{"eventId":"e","refund_amount":5}`), false)
+	f.Add("", "", []byte(`{"eventType":"ship","orderId":7,"items":[{"sku":"A","quantity":1}]}`), false)
+	f.Fuzz(func(t *testing.T, tag, key string, body []byte, major bool) {
+		decoder := event.Decoder{Env: "dev", PlainForm: &event.PlainForm{Major: major, Currency: "CNY"}}
+		r, err := decoder.Decode(event.Message{Tag: tag, Key: key, Body: body, Stored: 1})
+		if err != nil || r.Plain == nil || !r.Known() {
+			return
+		}
+		for _, status := range []order.Status{order.None, order.Created, order.Shipped} {
+			state := order.State{Status: status}
+			if status != order.None {
+				state = order.State{Status: status, UserID: "U", PayAmount: 1000, Currency: "CNY", Unshipped: []event.Item{{SKU: "A", Quantity: 1}}}
+			}
+			complete := r
+			if complete.Data, err = state.Complete(r); err == nil {
+				requireReadable(t, complete.Event)
+				_, err = complete.AsCloudEvent("dev")
+				require.NoError(t, err)
+			}
+		}
+	})
+}

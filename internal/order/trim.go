@@ -1,0 +1,24 @@
+package order
+
+import "orderflow/internal/event"
+
+// Trim cuts the history down to what tells a repeated command from a new one.
+// The state stays, so the order's life can go on.
+func (o *Order) Trim() {
+	for i := range o.History {
+		e := &o.History[i]
+		d := e.Data
+		e.Data, e.TraceParent = event.Data{PayBy: d.PayBy, PackageID: d.PackageID, RefundID: d.RefundID, Amount: d.Amount}, ""
+	}
+	o.Trimmed = len(o.History)
+}
+
+// Whole returns the events that have not been trimmed.
+func (o *Order) Whole() []event.Event { return o.History[o.Trimmed:] }
+
+// Event returns the i-th event, with as much of its data as is left.
+func (o *Order) Event(i int, orderID string) event.Event {
+	e := o.History[i]
+	e.Data.OrderID, e.Data.UserID, e.Data.PayAmount, e.Data.Currency = orderID, o.State.UserID, o.State.PayAmount, o.State.Currency
+	return e
+}

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const replicaTimeout = 2 * time.Second
+
+// master returns the server that holds a key.
+func (c *Conn) master(ctx context.Context, key string) (*redis.Client, error) {
+	if single, ok := c.UniversalClient.(*redis.Client); ok {
+		return single, nil
+	}
+	return c.UniversalClient.(*redis.ClusterClient).MasterForKey(ctx, key)
+}
+
+// exec runs commands on one master. Each holds its own error.
+func (c *Conn) exec(ctx context.Context, pipe redis.Pipeliner) {
+	_, err := pipe.Exec(ctx)
+	// A cluster client that is bypassed does not learn by itself that a slot has moved.
+	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok && err != nil && !errors.Is(err, redis.Nil) {
+		cluster.ReloadState(ctx)
+	}
+}
+
+// confirm is exec, and returns an error unless the writes have reached enough
+// replicas. WAIT covers only its own connection's writes, so it must share their
+// pipeline; the cluster client would send it to any master.
+func (c *Conn) confirm(ctx context.Context, pipe redis.Pipeliner) error {
+	if c.minReplicas == 0 || pipe.Len() == 0 {
+		c.exec(ctx, pipe)
+		return nil
+	}
+	wait := pipe.Do(ctx, "WAIT", c.minReplicas, replicaTimeout.Milliseconds())
+	c.exec(ctx, pipe)
+	reached, err := wait.Int()
+	if err == nil && reached < c.minReplicas {
+		return fmt.Errorf("%d replicas have the write, and redis.min_replicas is %d", reached, c.minReplicas)
+	}
+	return err
+}
+
+// confirmed runs a write to one key, and waits for the replicas.
+func confirmed[C redis.Cmder](ctx context.Context, c *Conn, key string, write func(redis.Pipeliner) C) (cmd C, err error) {
+	node, err := c.master(ctx, key)
+	if err != nil {
+		return cmd, err
+	}
+	pipe := node.Pipeline()
+	cmd = write(pipe)
+	err = c.confirm(ctx, pipe)
+	return cmd, cmp.Or(cmd.Err(), err)
+}
+
+// barrier makes sure that tx writes something, so that waiting for the replicas
+// covers all that the master held before, and not only our own changes.
+func (db *DB) barrier(tx *Tx) {
+	if db.minReplicas > 0 {
+		tx.SetField(tx.Shard.barrier(), "", "")
+	}
+}
+
+// ReadConfirmed runs a read of a shard, and returns once what it saw can no
+// longer be lost in a failover.
+func ReadConfirmed[C redis.Cmder](ctx context.Context, db *DB, shard Shard, read func(redis.Pipeliner) C) (cmd C, err error) {
+	_, err = confirmed(ctx, db.Conn, shard.barrier(), func(pipe redis.Pipeliner) redis.Cmder {
+		cmd = read(pipe)
+		tx := &Tx{Shard: shard}
+		if db.barrier(tx); tx.empty() {
+			return cmd
+		}
+		return tx.commit(ctx, pipe, EvenWhenFull)
+	})
+	if err == nil {
+		err = cmd.Err()
+	}
+	return cmd, err
+}
+
+// run runs a script on one key, and waits for the replicas.
+func (c *Conn) run(ctx context.Context, script, key string, args ...any) (*redis.Cmd, error) {
+	return confirmed(ctx, c, key, func(pipe redis.Pipeliner) *redis.Cmd { return pipe.Eval(ctx, script, []string{key}, args...) })
+}
+
+// setField is HSET, also when Redis is full.
+func (c *Conn) setField(ctx context.Context, key, field string, value []byte) error {
+	_, err := c.run(ctx, string(EvenWhenFull)+`return redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])`, key, field, value)
+	return err
+}
