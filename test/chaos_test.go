@@ -3,9 +3,11 @@
 package test
 
 import (
+	"cmp"
 	"flag"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -20,10 +22,12 @@ import (
 )
 
 var (
-	chaosFaults = flag.Int("faults", 16, "how many faults a chaos test causes")
-	chaosEvents = flag.Int("events", 20_000, "the least number of events that a chaos test sends")
+	chaosFaults = flag.Int("faults", 0, "how many faults a chaos test causes; 0 for a few")
+	chaosEvents = flag.Int("events", 0, "the least number of events that a chaos test sends; 0 for a number that suits the faults")
 	chaosSeed   = flag.Uint64("seed", 1, "the seed of a chaos test's faults")
 )
+
+const eventsPerFault = 1250
 
 // fault is something that goes wrong with a target, and later ends.
 type fault struct {
@@ -57,11 +61,52 @@ func TestChaos(t *testing.T) {
 		processFaults(t, stack.Redis), processFaults(t, stack.Broker), processFaults(t, stack.NameServer),
 		wireFaults("Redis", redis), wireFaults("the broker", broker), wireFaults("the name server", nameServer),
 	)
-	runChaos(t, stack, rig.Settings{"redis.url": "redis://" + redis.Addr, "rocketmq.name_servers": nameServer.Addr}, faults)
+	runChaos(t, stack, rig.Settings{"redis.url": "redis://" + redis.Addr, "rocketmq.name_servers": nameServer.Addr}, faults, 16)
+}
+
+// redisFaults strikes one node of a group at a time, and lets the group recover before the next.
+func redisFaults(t *testing.T, redis *devstack.ReplicatedRedis) (faults []fault) {
+	for _, group := range append(slices.Clone(redis.Groups), redis.Sentinels) {
+		target := new(sync.Mutex)
+		for _, f := range nodeFaults(t, group) {
+			faults = append(faults, fault{f.name, target, f.begin, func() {
+				f.end()
+				assert.NoError(t, rig.Settle(t, redis))
+			}})
+		}
+	}
+	return faults
+}
+
+func nodeFaults(t *testing.T, nodes []devstack.Node) (faults []fault) {
+	for _, node := range nodes {
+		faults = append(faults, processFaults(t, node.Process)...)
+	}
+	return faults
+}
+
+func TestChaosCluster(t *testing.T) {
+	t.Parallel()
+	runReplicatedChaos(t, rig.TwoBrokers(t), rig.Cluster(t))
+}
+
+func TestChaosSentinel(t *testing.T) {
+	t.Parallel()
+	runReplicatedChaos(t, rig.OwnStack(t), rig.Sentinel(t))
+}
+
+func runReplicatedChaos(t *testing.T, stack *devstack.Stack, redis *devstack.ReplicatedRedis) {
+	faults := slices.Concat(redisFaults(t, redis), nodeFaults(t, stack.Brokers), nodeFaults(t, stack.NameServers))
+	// Every replica must confirm. Otherwise a master that returns in the middle of
+	// its failover gets writes confirmed by one replica while another is promoted.
+	replicas := strconv.Itoa(len(redis.Groups[0]) - 1)
+	runChaos(t, stack, rig.Settings{"redis.url": redis.URL, "redis.min_replicas": replicas, "rocketmq.failover_after": "5s"}, faults, 4)
 }
 
 // runChaos causes the faults, and faults of our own programs, under load.
-func runChaos(t *testing.T, stack *devstack.Stack, settings rig.Settings, faults []fault) {
+func runChaos(t *testing.T, stack *devstack.Stack, settings rig.Settings, faults []fault, usualCount int) {
+	count := cmp.Or(*chaosFaults, usualCount)
+	events := cmp.Or(*chaosEvents, count*eventsPerFault)
 	receiver := rig.NewReceiver(t)
 	settings["services.warehouse.webhook.timeout"] = "3s"
 	d := rig.Deploy(t, stack, receiver.As("services.warehouse", settings))
@@ -84,9 +129,9 @@ func runChaos(t *testing.T, stack *devstack.Stack, settings rig.Settings, faults
 			}
 		}
 	})
-	for n := 1; n <= *chaosFaults && !t.Failed(); n++ {
+	for n := 1; n <= count && !t.Failed(); n++ {
 		var batch []*rig.Order
-		for planned < *chaosEvents*n / *chaosFaults {
+		for planned < events*n/count {
 			batch = append(batch, shop.Plan(1, rig.AnyLife)...)
 			planned += len(batch[len(batch)-1].Steps)
 		}
@@ -115,5 +160,5 @@ func runChaos(t *testing.T, stack *devstack.Stack, settings rig.Settings, faults
 	for _, service := range d.Services {
 		assert.Zero(t, d.Stats(service).DeadLetters, service)
 	}
-	t.Logf("%d faults, %d events; %d duplicates absorbed by points, %d calls repeated", *chaosFaults, shop.Events(), d.Stats("points").Duplicates, repeats)
+	t.Logf("%d faults, %d events; %d duplicates absorbed by points, %d calls repeated", count, shop.Events(), d.Stats("points").Duplicates, repeats)
 }

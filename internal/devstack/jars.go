@@ -16,8 +16,8 @@ const rocketMQVersion = "5.5.0"
 var (
 	//go:embed java/pom.xml
 	pom string
-	//go:embed java/NoReplication.java
-	noReplicationSource string
+	//go:embed java/LocalReplication.java
+	localReplicationSource string
 	//go:embed java/LocalBroker.java
 	localBrokerSource string
 )
@@ -28,7 +28,7 @@ func fetchRocketMQ(ctx context.Context, progress io.Writer) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find a folder for RocketMQ's jars: %w", err)
 	}
-	recipe := sha256.Sum256([]byte(pom + noReplicationSource + localBrokerSource))
+	recipe := sha256.Sum256([]byte(pom + localReplicationSource + localBrokerSource))
 	home := filepath.Join(cache, "orderflow", fmt.Sprintf("rocketmq-%s-%x", rocketMQVersion, recipe[:4]))
 	err = buildOnce(ctx, home, func(dir string) error {
 		fmt.Fprintf(progress, "fetching RocketMQ %s (once)\n", rocketMQVersion)
@@ -54,11 +54,11 @@ func assembleRocketMQ(ctx context.Context, dir string) error {
 		return err
 	}
 	err = writeFiles(dir, map[string]string{
-		"pom.xml":            pom,
-		"NoReplication.java": noReplicationSource,
-		"LocalBroker.java":   localBrokerSource,
+		"pom.xml":               pom,
+		"LocalReplication.java": localReplicationSource,
+		"LocalBroker.java":      localBrokerSource,
 		// RocketMQ has a loader of its own, which reads "service", not "services".
-		"classes/META-INF/service/org.apache.rocketmq.store.ha.HAService": "orderflow.NoReplication\n",
+		"classes/META-INF/service/org.apache.rocketmq.store.ha.HAService": "orderflow.LocalReplication\n",
 	})
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func assembleRocketMQ(ctx context.Context, dir string) error {
 	}
 	// Java 8 byte code keeps the cache valid when the user switches to an older JDK.
 	return runIn(ctx, dir, javac, "-source", "8", "-target", "8", "-proc:none",
-		"-cp", classPath("."), "-d", "classes", "NoReplication.java", "LocalBroker.java")
+		"-cp", classPath("."), "-d", "classes", "LocalReplication.java", "LocalBroker.java")
 }
 
 func runIn(ctx context.Context, dir, path string, args ...string) error {

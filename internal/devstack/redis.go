@@ -2,8 +2,8 @@ package devstack
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
-	"strconv"
 
 	"orderflow/deploy"
 )
@@ -18,23 +18,41 @@ func NewRedis(ctx context.Context, dir string) (*Process, string, error) {
 	return s.Redis, s.RedisAddr, err
 }
 
+// NewSecureRedis is NewRedis for a server that speaks only TLS, and only to the user.
+func NewSecureRedis(ctx context.Context, dir string, user User, certFile, keyFile string) (Node, error) {
+	return newRedisNode(ctx, dir, "redis", 0, func(port int) string {
+		return deploy.RedisConf + fmt.Sprintf(`
+port 0
+tls-port %d
+tls-cert-file %q
+tls-key-file %q
+tls-auth-clients no
+user default off
+user %s on >%s ~* +@all
+`, port, certFile, keyFile, user.Name, user.Password)
+	})
+}
+
 func (s *Stack) prepareRedis(ctx context.Context, o Options) error {
-	server, err := findRedis(ctx)
+	node, err := newRedisNode(ctx, s.dir, "redis", o.preferred(usualRedisPort), func(int) string { return deploy.RedisConf })
+	s.Redis, s.RedisAddr = node.Process, node.Addr
+	return err
+}
+
+// newRedisNode keeps the settings in a file, where Sentinel records a node's changes of role.
+func newRedisNode(ctx context.Context, dir, name string, preferredPort int, settings func(port int) string) (Node, error) {
+	path, err := findRedis(ctx)
 	if err != nil {
-		return err
+		return Node{}, err
 	}
-	port, err := freePort(o.preferred(usualRedisPort))
+	port, err := freePort(preferredPort)
 	if err != nil {
-		return err
+		return Node{}, err
 	}
-	dataDir := filepath.Join(s.dir, "redis")
+	dataDir := filepath.Join(dir, name)
 	conf := filepath.Join(dataDir, "redis.conf")
-	if err := writeFile(conf, deploy.RedisConf); err != nil {
-		return err
-	}
-	s.RedisAddr = loopbackAddr(port)
-	s.Redis = s.newServer("redis", server, conf, "--bind", loopback, "--port", strconv.Itoa(port), "--dir", dataDir)
-	s.Redis.Env = []string{"LC_ALL=C"} // Redis refuses to start in a locale that is not installed.
-	s.Redis.readyOnceLogged("Ready to accept connections")
-	return nil
+	server := newServer(dir, name, path, conf, "--bind", loopback, "--dir", dataDir)
+	server.Env = []string{"LC_ALL=C"} // Redis refuses to start in a locale that is not installed.
+	server.readyOnceLogged("Ready to accept connections")
+	return Node{server, loopbackAddr(port)}, writeFile(conf, fmt.Sprintf("port %d\n%s\n", port, settings(port)))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -18,9 +17,6 @@ import (
 const (
 	usualNameServerPort = 9876
 	usualBrokerPort     = 10911
-
-	// The broker always opens a second port, this far from its own.
-	fastChannelDistance = -2
 
 	// Short-lived and lightly loaded programs gain nothing from the optimizing compiler.
 	quickCompilerOnly = "-XX:TieredStopAtLevel=1"
@@ -36,7 +32,7 @@ func (s *Stack) ClassPath() string {
 func (s *Stack) Admin(ctx context.Context, args ...string) *exec.Cmd {
 	java := s.javaArgs("-Xmx256m", quickCompilerOnly, "org.apache.rocketmq.tools.command.MQAdminStartup")
 	cmd := exec.CommandContext(ctx, s.java, append(java, args...)...)
-	cmd.Env = childEnv(append(javaEnv(), "NAMESRV_ADDR="+s.NameServerAddr))
+	cmd.Env = childEnv(append(javaEnv(), "NAMESRV_ADDR="+s.nameServerList()))
 	return cmd
 }
 
@@ -50,52 +46,47 @@ func (s *Stack) prepareRocketMQ(ctx context.Context, o Options) (err error) {
 	if err := writeFile(s.rocketMQPath("logback.xml"), deploy.LogbackXML); err != nil {
 		return err
 	}
-	if err := s.prepareNameServer(o); err != nil {
-		return err
+	for n := range max(1, o.NameServers) {
+		if err := s.addNameServer(numbered("namesrv", n), o.preferred(usualNameServerPort)); err != nil {
+			return err
+		}
 	}
-	return s.prepareBroker(o)
-}
-
-func (s *Stack) prepareNameServer(o Options) error {
-	port, err := freePort(o.preferred(usualNameServerPort))
+	access, err := s.prepareAccess(o.SuperUser)
 	if err != nil {
 		return err
 	}
-	conf := s.rocketMQPath("namesrv.conf")
-	s.NameServerAddr = loopbackAddr(port)
-	s.NameServer = s.newJavaServer("namesrv",
-		"-Xmx256m", quickCompilerOnly, "org.apache.rocketmq.namesrv.NamesrvStartup", "-c", conf)
-	s.NameServer.readyOnceLogged("boot success")
+	s.brokerSettings = merged(access, o.BrokerSettings)
+	broker, err := s.addBroker("broker", s.rocketMQPath(), o.preferred(usualBrokerPort), nil)
+	s.NameServer, s.NameServerAddr = s.NameServers[0].Process, s.NameServers[0].Addr
+	s.Broker, s.BrokerAddr = broker.Process, broker.Addr
+	return err
+}
+
+// numbered leaves the first of a kind without a number.
+func numbered(name string, index int) string {
+	if index == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s-%d", name, index+1)
+}
+
+func (s *Stack) addNameServer(name string, preferredPort int) error {
+	port, err := freePort(preferredPort)
+	if err != nil {
+		return err
+	}
+	conf := s.rocketMQPath(name + ".conf")
+	server := s.newJavaServer(name, "-Xmx256m", quickCompilerOnly, "org.apache.rocketmq.namesrv.NamesrvStartup", "-c", conf)
+	server.readyOnceLogged("boot success")
+	s.NameServers = append(s.NameServers, Node{server, loopbackAddr(port)})
 	return writeFile(conf, properties(map[string]string{"bindAddress": loopback, "listenPort": strconv.Itoa(port)}))
 }
 
-func (s *Stack) prepareBroker(o Options) error {
-	port, err := freePort(o.preferred(usualBrokerPort), fastChannelDistance)
-	if err != nil {
-		return err
-	}
-	settings := map[string]string{
-		"bindAddress": loopback,
-		"brokerIP1":   loopback,
-		"brokerIP2":   loopback,
-		"listenPort":  strconv.Itoa(port),
-		"namesrvAddr": s.NameServerAddr,
-	}
-	maps.Copy(settings, o.BrokerSettings)
-	conf := s.rocketMQPath("broker.conf")
-	s.BrokerAddr = net.JoinHostPort(settings["bindAddress"], settings["listenPort"])
-	s.Broker = s.newJavaServer("broker", "-Xms256m", "-Xmx1g",
-		// The broker splits its store's path at commas. No clean path holds this instead.
-		"-Drocketmq.broker.multiPathSplitter=//",
-		"orderflow.LocalBroker", "-c", conf)
-	// Otherwise each killed broker leaves a copy of RocksDB's library in the temporary folder.
-	s.Broker.Env = append(s.Broker.Env, "ROCKSDB_SHAREDLIB_DIR="+s.rocketMQPath())
-	s.Broker.readyOnceLogged("The local broker is ready")
-	return writeFile(conf, deploy.BrokerConf+"\n"+properties(settings))
-}
+// nameServerList returns the name servers as RocketMQ's own programs take them.
+func (s *Stack) nameServerList() string { return strings.Join(Addrs(s.NameServers), ";") }
 
 func (s *Stack) newJavaServer(name string, args ...string) *Process {
-	server := s.newServer(name, s.java, s.javaArgs(args...)...)
+	server := newServer(s.dir, name, s.java, s.javaArgs(args...)...)
 	server.Env = javaEnv()
 	return server
 }

@@ -1,4 +1,4 @@
-// Package devstack runs a real RocketMQ name server and broker and a real Redis on this
+// Package devstack runs real RocketMQ name servers and brokers and real Redis servers on this
 // machine, on loopback only, for local development, tests and benchmarks.
 package devstack
 
@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -20,8 +22,12 @@ type Options struct {
 	Dir string
 	// UsualPorts prefers 6379, 9876 and 10911 where they are free.
 	UsualPorts bool
+	// NameServers is how many there are, if more than one.
+	NameServers int
 	// BrokerSettings overrides the shipped settings and addresses.
 	BrokerSettings map[string]string
+	// SuperUser, if set, makes the brokers enforce ACL 2.0. Admin acts as this user.
+	SuperUser User
 	// Progress gets a line before any slow step.
 	Progress io.Writer
 }
@@ -33,16 +39,36 @@ func (o Options) preferred(usualPort int) int {
 	return 0
 }
 
-// Stack is the three servers. Each may be killed and started again, and keeps its address.
+// Node is a server and the host:port that it listens on.
+type Node struct {
+	*Process
+
+	Addr string
+}
+
+// Addrs returns the nodes' addresses.
+func Addrs(nodes []Node) []string {
+	addrs := make([]string, len(nodes))
+	for i, node := range nodes {
+		addrs[i] = node.Addr
+	}
+	return addrs
+}
+
+// Stack is a Redis, name servers and brokers. Each may be killed and started again, and keeps its address.
 type Stack struct {
+	// The first server of each kind.
 	Redis, NameServer, Broker *Process
 	// The addresses that the servers listen on, as host:port.
 	RedisAddr, NameServerAddr, BrokerAddr string
+	// All RocketMQ servers, the first included.
+	NameServers, Brokers []Node
 
-	dir       string
-	lock      *os.File
-	java      string
-	classPath string
+	brokerSettings map[string]string
+	dir            string
+	lock           *os.File
+	java           string
+	classPath      string
 }
 
 // New claims o.Dir, fetches RocketMQ if needed, picks ports and writes the settings.
@@ -70,22 +96,29 @@ func New(ctx context.Context, o Options) (*Stack, error) {
 	return s, nil
 }
 
-func (s *Stack) newServer(name, path string, args ...string) *Process {
+func newServer(dir, name, path string, args ...string) *Process {
 	return &Process{
 		Name:    name,
 		Path:    path,
 		Args:    args,
-		LogFile: filepath.Join(s.dir, "logs", name+".log"),
-		PIDFile: filepath.Join(s.dir, name+".pid"),
+		LogFile: filepath.Join(dir, "logs", name+".log"),
+		PIDFile: filepath.Join(dir, name+".pid"),
 	}
 }
 
 // Start starts the servers and returns when all are ready. After an error none is running.
 func (s *Stack) Start(ctx context.Context) error {
 	// A broker that misses the name server tries again only ten seconds later, so it goes last.
-	for _, server := range []*Process{s.Redis, s.NameServer, s.Broker} {
-		if err := server.Start(ctx); err != nil {
-			s.stop()
+	err := startAll(ctx, slices.Concat([]Node{{s.Redis, s.RedisAddr}}, s.NameServers, s.Brokers))
+	if err != nil {
+		s.stop()
+	}
+	return err
+}
+
+func startAll(ctx context.Context, nodes []Node) error {
+	for _, node := range nodes {
+		if err := node.Start(ctx); err != nil {
 			return err
 		}
 	}
@@ -100,8 +133,12 @@ func (s *Stack) Close() {
 
 // stop ignores how the servers end: whatever they acknowledged is on disk already.
 func (s *Stack) stop() {
-	_ = s.Broker.Stop(stopGrace)
-	s.NameServer.Kill()
+	for _, broker := range s.Brokers {
+		_ = broker.Stop(stopGrace)
+	}
+	for _, nameServer := range s.NameServers {
+		nameServer.Kill()
+	}
 	_ = s.Redis.Stop(stopGrace)
 }
 
@@ -109,6 +146,6 @@ func (s *Stack) stop() {
 func (s *Stack) Env() []string {
 	return []string{
 		"ORDERFLOW_REDIS_URL=redis://" + s.RedisAddr,
-		"ORDERFLOW_ROCKETMQ_NAME_SERVERS=" + s.NameServerAddr,
+		"ORDERFLOW_ROCKETMQ_NAME_SERVERS=" + strings.Join(Addrs(s.NameServers), ","),
 	}
 }

@@ -26,6 +26,18 @@ func TestServersListenOnLoopbackOnly(t *testing.T) {
 	}
 }
 
+func TestReplicationListensOnLoopbackOnly(t *testing.T) {
+	s, err := New(t.Context(), Options{Dir: t.TempDir(), BrokerSettings: SyncMaster()})
+	must(t, err)
+	t.Cleanup(s.Close)
+	start(t, s)
+	port := portOf(t, s.BrokerAddr)
+	want := []string{loopbackAddr(port + fastChannelDistance), s.BrokerAddr, loopbackAddr(port + replicationDistance)}
+	if got := listeningAddrs(t, s.Broker.PID()); !slices.Equal(got, want) {
+		t.Errorf("the master listens on %v, want %v", got, want)
+	}
+}
+
 // listeningAddrs returns the TCP addresses that pid listens on. Hosts other than 127.0.0.1
 // stay in the kernel's notation.
 func listeningAddrs(t *testing.T, pid int) []string {

@@ -48,7 +48,7 @@ func Plan(t testing.TB, stack *devstack.Stack, settings Settings) *Deployment {
 	env := fmt.Sprintf("t%d", deployments.Add(1))
 	d := &Deployment{T: t, Stack: stack, Services: slices.Clone(config.BuiltInServices), dir: Dir(t), Settings: Settings{
 		"env": env, "rocketmq.topic": env + "-events",
-		"redis.url": "redis://" + stack.RedisAddr, "rocketmq.name_servers": stack.NameServerAddr,
+		"redis.url": "redis://" + stack.RedisAddr, "rocketmq.name_servers": strings.Join(devstack.Addrs(stack.NameServers), ","),
 	}}
 	maps.Copy(d.Settings, settings)
 	d.Services = slices.DeleteFunc(d.Services, func(name string) bool { return d.Settings["services."+name+".enabled"] == "false" })
@@ -57,7 +57,10 @@ func Plan(t testing.TB, stack *devstack.Stack, settings Settings) *Deployment {
 			d.Services = append(d.Services, parts[1])
 		}
 	}
-	d.Admin = mq.NewAdmin(config.RocketMQ{NameServers: []string{stack.NameServerAddr}})
+	d.Admin = mq.NewAdmin(config.RocketMQ{
+		NameServers: devstack.Addrs(stack.NameServers),
+		AccessKey:   config.Secret(d.Settings["rocketmq.access_key"]), SecretKey: config.Secret(d.Settings["rocketmq.secret_key"]),
+	})
 	t.Cleanup(d.Admin.Close)
 	return d
 }
@@ -79,7 +82,7 @@ func Running(t testing.TB, stack *devstack.Stack, settings Settings) *Deployment
 // SetUp runs orderctl setup.
 func (d *Deployment) SetUp() {
 	d.MustCtl("setup")
-	conn, err := store.Dial(config.Redis{URL: config.Secret("redis://" + d.Stack.RedisAddr)}, d.Settings["env"])
+	conn, err := store.Dial(config.Redis{URL: config.Secret(d.Settings["redis.url"]), CAFile: d.Settings["redis.ca_file"]}, d.Settings["env"])
 	require.NoError(d.T, err)
 	d.T.Cleanup(func() { _ = conn.Close() })
 	d.DB, err = conn.Open(d.T.Context())

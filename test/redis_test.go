@@ -1,0 +1,147 @@
+//go:build integration
+
+package test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"orderflow/internal/devstack"
+	"orderflow/internal/inbox"
+	"orderflow/test/rig"
+)
+
+func without(nodes []devstack.Node, left devstack.Node) []devstack.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n devstack.Node) bool { return n == left })
+}
+
+// awaitProgress waits until traffic that is under way has moved on.
+func awaitProgress(d *rig.Deployment) {
+	d.T.Helper()
+	var stats inbox.Stats
+	rig.Eventually(d.T, func() (err error) {
+		stats, err = inbox.NewStore(d.DB, "points").Stats(d.T.Context())
+		return err
+	})
+	d.AwaitHandled("points", int(stats.Handled)+200)
+}
+
+func requireUnavailable(d *rig.Deployment, o *rig.Order) {
+	d.T.Helper()
+	_, status, err := post(d, "/api/orders", string(o.Steps[0].JSON()))
+	require.Equal(d.T, http.StatusServiceUnavailable, status, err)
+}
+
+func TestNothingAcceptedIsLostInSentinelFailovers(t *testing.T) {
+	t.Parallel()
+	redis := rig.Sentinel(t)
+	nodes := redis.Groups[0]
+	d := rig.Running(t, rig.SharedStack(t), quick(rig.Settings{"redis.url": redis.URL}))
+	shop := d.Shop()
+	stop := shop.Trade(10, 50*time.Millisecond, rig.AnyLife)
+	awaitProgress(d)
+
+	first := rig.AwaitMaster(t, nodes)
+	first.Kill()
+	second := rig.AwaitMaster(t, without(nodes, first))
+	// It stays away until the other replica has left it too, or those two could confirm writes.
+	awaitProgress(d)
+	require.NoError(t, first.Start(t.Context()))
+	require.NoError(t, rig.Settle(t, redis))
+
+	// Cut off as well as frozen, or it would find what it missed in its socket.
+	lagging := without(without(nodes, first), second)[0]
+	require.NoError(t, lagging.Signal(syscall.SIGSTOP))
+	require.NoError(t, second.Redis(t.Context(), "CLIENT", "KILL", "TYPE", "replica").Err())
+	awaitProgress(d)
+	second.Kill()
+	require.NoError(t, lagging.Signal(syscall.SIGCONT))
+	rig.AwaitMaster(t, without(nodes, second))
+	awaitProgress(d)
+	stop()
+	shop.Check()
+}
+
+func TestNothingIsAcceptedThatNoReplicaHas(t *testing.T) {
+	t.Parallel()
+	redis := rig.Sentinel(t)
+	d := rig.Running(t, rig.SharedStack(t), quick(rig.Settings{"redis.url": redis.URL}))
+	shop := d.Shop()
+	replicas := without(redis.Groups[0], rig.AwaitMaster(t, redis.Groups[0]))
+	for _, replica := range replicas {
+		replica.Kill()
+	}
+	orders := shop.Plan(1, rig.Paid)
+	requireUnavailable(d, orders[0])
+	requireUnavailable(d, orders[0]) // now a duplicate of what only the master has
+	assert.Zero(t, d.Stats("points").Handled)
+
+	require.NoError(t, replicas[0].Start(t.Context()))
+	shop.Send(orders)
+	shop.Check()
+}
+
+func TestOrdersWithBracesSurviveAClusterFailover(t *testing.T) {
+	t.Parallel()
+	redis := rig.Cluster(t)
+	d := rig.Running(t, rig.SharedStack(t), quick(rig.Settings{"redis.url": redis.URL}))
+	shop := d.Shop()
+	forms := []string{"{%s}", "{}%s", "}%s{", "{same}%s", "{%s"}
+	stop := shop.Trade(10, 50*time.Millisecond, func(o *rig.Order, random *rand.Rand) {
+		o.Steps[0].OrderID = fmt.Sprintf(forms[random.IntN(len(forms))], o.ID())
+		rig.AnyLife(o, random)
+	})
+	awaitProgress(d)
+
+	group := redis.Groups[0]
+	master := rig.AwaitMaster(t, group)
+	master.Kill()
+	rig.AwaitMaster(t, without(group, master))
+	// Its successor takes writes only once it has a replica again.
+	require.NoError(t, master.Start(t.Context()))
+	require.NoError(t, rig.Settle(t, redis))
+	awaitProgress(d)
+	stop()
+	shop.Check()
+	d.MustCtl("reconcile")
+	for _, group := range redis.Groups {
+		assert.Positive(t, group[0].Redis(t.Context(), "DBSIZE").Val(), "every master has a share")
+	}
+}
+
+func TestAFullRedisRefusesNewOrdersAndDrainsTheAccepted(t *testing.T) {
+	t.Parallel()
+	stack := rig.SharedStack(t)
+	redis, address, err := devstack.NewRedis(t.Context(), rig.Dir(t))
+	require.NoError(t, err)
+	require.NoError(t, redis.Start(t.Context()))
+	t.Cleanup(redis.Kill)
+	d := rig.Deploy(t, stack, quick(rig.Settings{"redis.url": "redis://" + address}))
+	broker := rig.NewWire(t, stack.BrokerAddr)
+	d.Settings["rocketmq.name_servers"] = broker.Advertising(t, stack.NameServerAddr).Addr
+	d.StartProducer()
+	d.AwaitReady()
+	shop := d.Shop()
+
+	// All that is accepted is still in the outbox when Redis fills up.
+	broker.LoseReplies()
+	shop.Send(shop.Plan(200, rig.AnyLife))
+	require.NoError(t, d.DB.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	requireUnavailable(d, d.Shop().Plan(1, func(o *rig.Order, _ *rand.Rand) { o.Steps[0].OrderID = "refused" })[0])
+	require.Error(t, d.Published())
+	broker.Cut()
+	d.StartConsumers(1)
+	shop.Check()
+
+	require.NoError(t, d.DB.ConfigSet(t.Context(), "maxmemory", "0").Err())
+	awaitFlow(d, shop)
+	shop.Check()
+}
