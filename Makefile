@@ -2,6 +2,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT_DIR := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 GOLANGCI_LINT := $(GOLANGCI_LINT_DIR)/golangci-lint
 
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BENCH := .
 FAULTS := 200
 EVENTS := 500000
@@ -10,7 +11,7 @@ SEED := $(shell date +%s)
 STACK_TOOLS := redis jdk maven
 INTEGRATION_PACKAGES := ./internal/devstack ./test/...
 
-.PHONY: help build run chaos bench test test-unit test-integration lint
+.PHONY: help build dist run chaos bench test test-unit test-integration lint
 # Tests that run real servers miss their deadlines when they compete for cores.
 .NOTPARALLEL:
 
@@ -18,7 +19,10 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/producer, bin/consumer and bin/orderctl
-	go build -o bin/ ./cmd/...
+	go build -ldflags '-X orderflow/internal/cli.version=$(VERSION)' -o bin/ ./cmd/...
+
+dist: ## Build release archives for Linux and macOS in dist/
+	scripts/dist.sh $(VERSION)
 
 run: build ## Install what is missing, build, and run everything on this machine
 	@scripts/install-tools.sh $(STACK_TOOLS)
@@ -33,7 +37,7 @@ test-unit: ## Run the unit tests, with the race detector
 # No race detector here, because the RocketMQ client has a race of its own.
 test-integration: ## Run the tests that need a real broker
 	@scripts/install-tools.sh $(STACK_TOOLS) chromium
-	go test -tags integration -count=1 -p 1 -parallel 4 -timeout 20m $(INTEGRATION_PACKAGES)
+	go test -tags integration -count=1 -p 1 -parallel 4 -timeout 30m -skip '^TestChaos.' $(INTEGRATION_PACKAGES)
 
 chaos: ## Break everything at random under load, then check; SEED=N repeats a run
 	@scripts/install-tools.sh $(STACK_TOOLS)

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -97,10 +96,7 @@ func TestChaosSentinel(t *testing.T) {
 
 func runReplicatedChaos(t *testing.T, stack *devstack.Stack, redis *devstack.ReplicatedRedis) {
 	faults := slices.Concat(redisFaults(t, redis), nodeFaults(t, stack.Brokers), nodeFaults(t, stack.NameServers))
-	// Every replica must confirm. Otherwise a master that returns in the middle of
-	// its failover gets writes confirmed by one replica while another is promoted.
-	replicas := strconv.Itoa(len(redis.Groups[0]) - 1)
-	runChaos(t, stack, rig.Settings{"redis.url": redis.URL, "redis.min_replicas": replicas, "rocketmq.failover_after": "5s"}, faults, 4)
+	runChaos(t, stack, rig.Settings{"redis.url": redis.URL, "rocketmq.failover_after": "5s"}, faults, 4)
 }
 
 // runChaos causes the faults, and faults of our own programs, under load.

@@ -7,20 +7,13 @@ import (
 	"orderflow/internal/cli"
 	"orderflow/internal/config"
 	"orderflow/internal/console"
-	"orderflow/internal/service"
 )
 
 func consoleCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "console", Short: "Serve the web console", Args: cobra.NoArgs,
 		RunE: cli.Daemon(func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
-			return console.Run(cmd.Context(), cfg, func(name string) service.Service {
-				rules, err := app.Service(cfg, name)
-				if err != nil {
-					return nil
-				}
-				return rules
-			})
+			return console.Run(cmd.Context(), cfg, app.Rules(cfg))
 		}),
 	}
 }

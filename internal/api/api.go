@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 
+	"golang.org/x/sync/semaphore"
+
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
 	"orderflow/internal/order"
@@ -17,13 +19,15 @@ import (
 type server struct {
 	db     *store.DB
 	orders *outbox.Orders
+	// room bounds the bytes of all the lists that are being worked on.
+	room *semaphore.Weighted
 	// services are those that a delivery waits for.
 	services []*inbox.Store
 }
 
 // New returns the routes under /api. The services are the enabled ones.
 func New(db *store.DB, orders *outbox.Orders, services []string) http.Handler {
-	s := &server{db: db, orders: orders}
+	s := &server{db: db, orders: orders, room: semaphore.NewWeighted(4 * MaxBulkSize)}
 	for _, name := range services {
 		s.services = append(s.services, inbox.NewStore(db, name))
 	}

@@ -65,6 +65,8 @@ func TestBadInputGetsAClearErrorAndChangesNothing(t *testing.T) {
 		{create, order(`"payAmount":1,"phone":"` + "\xff" + `"`), 400, "UTF-8"},
 		{create, sample + sample, 400, "invalid JSON"},
 		{create, `[]`, 422, "the body must be a JSON object"},
+		{create, order(`"items":` + strings.Repeat("[", 500_000)), 422, "items[0] must be a JSON object"},
+		{"POST /api/commands", strings.Repeat("[", 500_000), 400, "exceeded max depth"},
 		{create, ``, 422, "orderId is required"},
 		{create, order(`"currency":"CNY"`), 422, "payAmount is required"},
 		{create, order(`"payAmount":199.00`), 422, "payAmount must be a whole number"},

@@ -83,6 +83,14 @@ func (s *server) command(action order.Action) handler {
 }
 
 func (s *server) commands(w http.ResponseWriter, r *http.Request) error {
+	size := int64(MaxBulkSize)
+	if r.ContentLength >= 0 {
+		size = min(size, r.ContentLength)
+	}
+	if err := s.room.Acquire(r.Context(), size); err != nil {
+		return web.NewProblem(http.StatusServiceUnavailable, "the producer is stopping")
+	}
+	defer s.room.Release(size)
 	body, err := readBody(w, r, MaxBulkSize)
 	if err != nil {
 		return err

@@ -15,6 +15,11 @@ import (
 	"orderflow/internal/webhook"
 )
 
+// ballast makes the garbage collector think the heap larger than it is, and is
+// never touched, so it takes no memory itself. Our own heap is small and turns
+// over fast: without this it would be collected every few thousand events.
+func ballast() []byte { return make([]byte, 48<<20) }
+
 // awaitDB waits until Redis answers and the environment is set up.
 func awaitDB(ctx context.Context, conn *store.Conn, cfg *config.Config, health *telemetry.Health) (*store.DB, error) {
 	var db *store.DB

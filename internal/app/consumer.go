@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,6 +40,7 @@ func RunConsumer(ctx context.Context, cfg *config.Config, name string, rules ser
 		return err
 	}
 	defer stopTracing()
+	defer runtime.KeepAlive(ballast())
 	conn, err := store.Dial(cfg.Redis, cfg.Env)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,6 +50,7 @@ func RunProducer(ctx context.Context, cfg *config.Config) error {
 	if err := cfg.HTTP.CheckExposure("http"); err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(ballast())
 	conn, err := store.Dial(cfg.Redis, cfg.Env)
 	if err != nil {
 		return err

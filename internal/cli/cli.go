@@ -14,8 +14,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"orderflow/internal/config"
+	"orderflow/internal/event"
+	"orderflow/internal/store"
 	"orderflow/internal/telemetry"
 )
+
+// version is set when a release is built.
+var version = "dev"
 
 // Main runs a program and exits. The first SIGTERM or Ctrl-C ends the command's
 // context; a second one ends the process.
@@ -23,6 +28,7 @@ func Main(root *cobra.Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	config.AddFlags(root.PersistentFlags())
+	root.Version = fmt.Sprintf("%s (data format %d, event version %d)", version, store.Format, event.Version)
 	root.SilenceUsage, root.SilenceErrors = true, true
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), err)

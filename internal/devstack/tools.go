@@ -19,7 +19,7 @@ var redisMajorPattern = regexp.MustCompile(` v=(\d+)\.`)
 func findTool(ctx context.Context, name, versionFlag string) (path, version string, err error) {
 	path, err = exec.LookPath(name)
 	if err != nil {
-		return "", "", fmt.Errorf("%s is not installed; `make run` installs it: %w", name, err)
+		return "", "", fmt.Errorf("%s is not installed; `make run` or `scripts/install-tools.sh redis jdk maven` installs it: %w", name, err)
 	}
 	output, err := exec.CommandContext(ctx, path, versionFlag).CombinedOutput()
 	if ctx.Err() != nil {

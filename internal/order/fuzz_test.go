@@ -29,7 +29,10 @@ func FuzzCommands(f *testing.F) {
 	f.Add([]byte("[\n" + `{"action":"create","orderId":"O","userId":1,"payAmount":0},{"action":"close","orderId":"O","reason":"x"}]`))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		var o order.Order
-		for entry := range order.Entries(bytes.NewReader(file)) {
+		for entry, err := range order.Entries(bytes.NewReader(file)) {
+			if err != nil {
+				return
+			}
 			c, err := order.Parse(entry.Text, "", "")
 			if err != nil {
 				continue

@@ -21,6 +21,12 @@ const (
 	// turn is how long a relay works or waits before it asks for the lease again.
 	turn      = time.Second
 	batchSize = 1024
+
+	// A send costs the broker and every consumer far more than an event does. So
+	// after a small batch the relay rests for a few times as long as that took:
+	// not noticeably on a quiet machine, and enough to gather a batch on a busy one.
+	restFactor  = 6
+	longestRest = 150 * time.Millisecond
 )
 
 // Sender stores messages on a queue, in order. After an error, any first part
@@ -90,7 +96,10 @@ func (r *Relay) relayBatch(ctx context.Context, shard store.Shard) error {
 	if err != nil {
 		return fmt.Errorf("reach Redis: %w", err)
 	}
-	entries := read.Val()[0].Messages
+	entries, began := read.Val()[0].Messages, time.Now()
+	if len(entries) < batchSize/4 {
+		defer func() { pace.Sleep(ctx, min(restFactor*time.Since(began), longestRest)) }()
+	}
 	messages := make([]event.Message, len(entries))
 	for i, entry := range entries {
 		if messages[i], err = messageOf(entry); err != nil {

@@ -32,16 +32,17 @@ func (c *Conn) exec(ctx context.Context, pipe redis.Pipeliner) {
 // confirm is exec, and returns an error unless the writes have reached enough
 // replicas. WAIT covers only its own connection's writes, so it must share their
 // pipeline; the cluster client would send it to any master.
-func (c *Conn) confirm(ctx context.Context, pipe redis.Pipeliner) error {
+func (c *Conn) confirm(ctx context.Context, master *redis.Client, pipe redis.Pipeliner) error {
 	if c.minReplicas == 0 || pipe.Len() == 0 {
 		c.exec(ctx, pipe)
 		return nil
 	}
-	wait := pipe.Do(ctx, "WAIT", c.minReplicas, replicaTimeout.Milliseconds())
+	needed := c.replicasNeeded(master)
+	wait := pipe.Do(ctx, "WAIT", needed, replicaTimeout.Milliseconds())
 	c.exec(ctx, pipe)
 	reached, err := wait.Int()
-	if err == nil && reached < c.minReplicas {
-		return fmt.Errorf("%d replicas have the write, and redis.min_replicas is %d", reached, c.minReplicas)
+	if err == nil && reached < needed {
+		return fmt.Errorf("%d replicas have the write, and %d must (redis.min_replicas, or all that are up)", reached, needed)
 	}
 	return err
 }
@@ -54,7 +55,7 @@ func confirmed[C redis.Cmder](ctx context.Context, c *Conn, key string, write fu
 	}
 	pipe := node.Pipeline()
 	cmd = write(pipe)
-	err = c.confirm(ctx, pipe)
+	err = c.confirm(ctx, node, pipe)
 	return cmd, cmp.Or(cmd.Err(), err)
 }
 

@@ -30,6 +30,10 @@ type Conn struct {
 	Env         string
 	settings    config.Redis
 	minReplicas int
+
+	masterName string
+	sentinels  []*redis.SentinelClient
+	candidates sync.Map // replicas that could be promoted, by their master's address
 }
 
 // Dial prepares a connection. It does not contact Redis yet.
@@ -47,7 +51,7 @@ func Dial(settings config.Redis, env string) (*Conn, error) {
 	options.MaxRedirects = 2
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	logging.Disable()
-	c := &Conn{UniversalClient: redis.NewUniversalClient(options), Env: env, settings: settings}
+	c := &Conn{UniversalClient: redis.NewUniversalClient(options), Env: env, settings: settings, masterName: options.MasterName, sentinels: dialSentinels(options)}
 	if settings.MinReplicas != nil {
 		c.minReplicas = *settings.MinReplicas
 	} else if options.IsClusterMode || options.MasterName != "" {

@@ -33,8 +33,9 @@ func (c *Conn) Open(ctx context.Context) (*DB, error) {
 // Layout returns the layout as it was last read. It must not be changed.
 func (db *DB) Layout() *Layout { return db.layout.Load() }
 
-// Refresh reads the layout again.
+// Refresh reads the layout, and the replicas of Redis, again.
 func (db *DB) Refresh(ctx context.Context) error {
+	db.countCandidates(ctx)
 	layout, err := db.ReadLayout(ctx)
 	if err == nil {
 		db.layout.Store(&layout)

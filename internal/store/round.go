@@ -106,7 +106,7 @@ func (t *Table[R]) attempt(ctx context.Context, master *redis.Client, batches []
 			b.commit = tx.commit(ctx, pipe, t.room)
 		}
 	}
-	unconfirmed := t.db.confirm(ctx, pipe)
+	unconfirmed := t.db.confirm(ctx, master, pipe)
 
 	for _, b := range batches {
 		if b.commit == nil {

@@ -75,10 +75,7 @@ func SharedStack(t testing.TB) *devstack.Stack {
 
 // IdleStack returns servers of the test's own, not started yet.
 func IdleStack(t testing.TB, brokerSettings map[string]string) *devstack.Stack {
-	stack, err := devstack.New(t.Context(), devstack.Options{Dir: Dir(t), BrokerSettings: brokerSettings})
-	require.NoError(t, err)
-	t.Cleanup(stack.Close)
-	return stack
+	return StackWith(t, devstack.Options{BrokerSettings: brokerSettings})
 }
 
 // OwnStack returns running servers that the test may break.
