@@ -18,6 +18,7 @@ import (
 	"orderflow/internal/inbox"
 	"orderflow/internal/service/finance"
 	"orderflow/internal/service/points"
+	"orderflow/internal/service/warehouse"
 	"orderflow/test/rig"
 )
 
@@ -25,9 +26,11 @@ import (
 func singleFile(o *rig.Order, random *rand.Rand) {
 	ship := rig.Step{Action: "ship", PackageID: "P1", Items: o.Steps[0].Items}
 	refund := rig.Step{Action: "refund", RefundID: "R1", Amount: 1 + random.Int64N(*o.Steps[0].PayAmount)}
+	whole := rig.Step{Action: "refund", RefundID: "R1", Amount: *o.Steps[0].PayAmount}
 	lives := [][]rig.Step{
 		{}, {{Action: "cancel"}}, {{Action: "close"}}, {{Action: "pay"}}, {{Action: "pay"}, refund},
 		{{Action: "pay"}, ship}, {{Action: "pay"}, ship, {Action: "receive"}},
+		{{Action: "pay"}, ship, whole}, {{Action: "pay"}, ship, {Action: "receive"}, whole},
 	}
 	for _, step := range lives[random.IntN(len(lives))] {
 		o.Then(step)
@@ -86,7 +89,14 @@ func TestShuffledAndDoubledJavaMessagesGiveTheSameTotalsAsTheAPI(t *testing.T) {
 
 	mirror := theirs.Shop()
 	mirror.Orders = shop.Orders
-	mirror.Check()
+	// A step that was overtaken takes effect late, so only the totals must agree.
+	mirror.AwaitHandled(theirs.Services...)
+	rig.Eventually(t, theirs.Drained)
+	require.NoError(t, mirror.VerifyTotals())
+	for _, o := range shop.Orders {
+		path := "/api/orders/" + o.ID() + "/fulfilment"
+		require.Equal(t, mustGet[warehouse.Fulfilment](ours, path).Status, mustGet[warehouse.Fulfilment](theirs, path).Status)
+	}
 	assert.GreaterOrEqual(t, theirs.Stats("finance").Duplicates, int64(shop.Events()))
 	assert.Zero(t, theirs.Stats("finance").DeadLetters)
 	assert.Equal(t, mustGet[finance.Ledger](ours, "/api/ledger"), mustGet[finance.Ledger](theirs, "/api/ledger"))
@@ -101,7 +111,7 @@ func plain(tag, body string) event.Message {
 func TestPlainMessagesAreDeadLettersUntilTheSettingIsOn(t *testing.T) {
 	t.Parallel()
 	d, receiver := withWebhook(t, nil)
-	d.Publish(plain("OrderCreated", `{"eventId":"evt_1","userId":10001,"payAmount":19900,"mobile":"13800000000","channel":"app"}`))
+	d.Publish(plain("OrderCreated", `{"eventId":"evt_1","userId":10001,"payAmount":19900,"mobile":"13800000000","to":{"buyerPhone":"1"},"channel":"app"}`))
 	rig.Eventually(t, d.Drained)
 	assert.Contains(t, d.MustCtl("parked", "list"), "plain_form.enabled")
 
@@ -122,12 +132,16 @@ func TestPlainEventsWaitUntilAllowedAndPartsAreNotDuplicates(t *testing.T) {
 	assert.Contains(t, d.MustCtl("status"), "orders-early")
 
 	d.Publish(
-		plain("order-paid", `{}`), plain("PAID", `{"eventId":"other"}`), plain("OrderCreated", `{"userId":"U","payAmount":19900}`),
+		plain("OrderCreated", `{"userId":"U","payAmount":19900}`), plain("PAID", `{"payAmount":1}`), plain("order-paid", `{}`), plain("PAID", `{"eventId":"other"}`),
+		plain("SHIPPED", `{"items":[{"sku":"A","quantity":1}]}`), plain("REFUNDED", `{"eventId":2,"amount":7}`),
 		plain("refund", `{"amount":500}`), plain("refund", `{"amount":500}`), plain("refund", `{"refundId":"R","amount":1.5}`),
 	)
 	rig.Eventually(t, d.Drained)
 	assert.EqualValues(t, 199-25, mustGet[points.Account](d, "/api/users/U/points").Balance)
 	letters := d.MustCtl("parked", "list", "--service", "points")
+	assert.Empty(t, d.Record("points", "O10001").Waiting)
+	assert.Contains(t, letters, "payAmount differs")
+	assert.Contains(t, letters, "but other content")
 	assert.Contains(t, letters, "to tell whether it is a duplicate")
 	assert.Contains(t, letters, "plain_form.amount_unit is minor")
 }

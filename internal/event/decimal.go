@@ -29,10 +29,15 @@ func (d *decimal) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return nil
 }
 
+func (d decimal) rat() *big.Rat {
+	amount, _ := new(big.Rat).SetString(string(cmp.Or(d, "0"))) // it matched the pattern
+	return amount
+}
+
 // minorUnits converts an amount. One that does not fit the stated unit is an
 // error, and is never rounded.
 func (f PlainForm) minorUnits(field string, d decimal, currency string) (int64, error) {
-	amount, _ := new(big.Rat).SetString(string(cmp.Or(d, "0"))) // it matched the pattern
+	amount := d.rat()
 	if f.Major {
 		amount.Mul(amount, big.NewRat(minorPerMajor(currency), 1))
 	} else if strings.ContainsAny(string(d), ".eE") {

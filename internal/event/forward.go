@@ -1,6 +1,8 @@
 package event
 
 import (
+	"regexp"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -20,8 +22,14 @@ func ForWebhook(body []byte, extra map[string]string) ([]byte, error) {
 	})
 }
 
+var (
+	phoneName  = regexp.MustCompile(`(?i)phone|mobile`)
+	holdsPhone = regexp.MustCompile(`(?i)(phone|mobile)\w*"\s*:`)
+)
+
 // AsCloudEvent returns the body that a completed plain-form event would have had
-// in our own form. Fields that this build does not know are kept in its data.
+// in our own form. Fields that this build does not know are kept in its data,
+// unless they look like holding a phone number.
 func (r Received) AsCloudEvent(env string) ([]byte, error) {
 	m, err := Encode(r.Event, env)
 	if err != nil {
@@ -29,7 +37,7 @@ func (r Received) AsCloudEvent(env string) ([]byte, error) {
 	}
 	return editData(m.Body, func(data map[string]jsontext.Value) error {
 		for name, value := range r.Plain.unknown {
-			if data[name] == nil {
+			if data[name] == nil && !phoneName.MatchString(name) && !holdsPhone.Match(value) {
 				data[name] = value
 			}
 		}

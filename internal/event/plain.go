@@ -29,6 +29,8 @@ type Plain struct {
 	// Ambiguous marks a part of an order's goods or money that has no id at all.
 	// A second one that looks the same may or may not be a duplicate.
 	Ambiguous bool
+	// Unnamed marks a part that has only its event's id.
+	Unnamed bool
 
 	form              PlainForm
 	payAmount, amount decimal
@@ -126,7 +128,8 @@ func (r *Received) standInRef(m Message, partial bool) string {
 	case !partial:
 		return wholeRef
 	case r.ID != "":
-		return string(r.ID)
+		r.Plain.Unnamed = true
+		return string(derivedID(string(r.ID), r.Plain.amount.rat().String(), fmt.Sprint(r.Data.Items)))
 	default:
 		r.ID, r.Plain.Ambiguous = derivedID(r.Data.OrderID, m.ID, ""), true
 		return string(derivedID(r.Data.OrderID, string(m.Body), ""))

@@ -3,6 +3,7 @@ package inbox
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"orderflow/internal/event"
 	"orderflow/internal/order"
@@ -84,13 +85,17 @@ func (r *Record) seen(in *event.Received) (bool, error) {
 	}
 	// Some senders give all of an order's events one id, so an id counts only
 	// together with the step that it names.
-	key, sameKey := in.Key(), false
+	key, sameID := in.Key(), false
 	for id, other := range r.events {
 		if other == key && id == in.ID {
 			return true, nil
 		}
-		sameKey = sameKey || other == key && in.Known()
+		sameID = sameID || other.Type == key.Type && id == in.ID
 	}
+	if sameID && in.Plain.Unnamed {
+		return false, errors.New("it has the eventId of an earlier message but other content, and no packageId or refundId")
+	}
+	sameKey := in.Known() && (r.over(key) || slices.ContainsFunc(r.Waiting, func(w Waiting) bool { return w.Key == key }))
 	if sameKey && in.Plain.Ambiguous {
 		return false, errors.New("it looks like an earlier message, and has no eventId, packageId or refundId to tell whether it is a duplicate")
 	}

@@ -107,11 +107,12 @@ func (s *Store) Skip(orders []Held, by store.Operator) (done []bool, err error) 
 		} else {
 			skipped, _ := s.read(first, &e.Order) // what cannot be read or is not allowed can be skipped too
 			skipped.ID, skipped.Seq, action.Body = first.EventID, first.Seq, first.Message.Body
-			before, allowed := e.Order, e.Hold.Reason != Early
-			e.finish(skipped.Event, Skipped, by.Name, e.tx.Now)
-			if e.Receipts[len(e.Receipts)-1].Key = first.Key; !allowed {
-				e.Order = before
+			outcome := Skipped
+			if e.Hold.Reason == Early && first.Seq == 0 {
+				outcome = Dismissed
 			}
+			e.finish(skipped.Event, outcome, by.Name, e.tx.Now)
+			e.Receipts[len(e.Receipts)-1].Key = first.Key
 		}
 		e.count(statHandled, 1)
 		e.wake()

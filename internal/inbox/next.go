@@ -82,5 +82,5 @@ func byUrgency(a, b Waiting) int {
 
 // over reports whether an event of a known type with this key has a receipt.
 func (r *Record) over(key event.Key) bool {
-	return key.Type.Known() && slices.ContainsFunc(r.Receipts, func(receipt Receipt) bool { return receipt.Key == key })
+	return key.Type.Known() && slices.ContainsFunc(r.Receipts, func(receipt Receipt) bool { return receipt.took(key) })
 }

@@ -42,6 +42,8 @@ type Receipt struct {
 	Outcome  Outcome        `cbor:"8,keyasint,omitempty"`
 }
 
+func (r *Receipt) took(key event.Key) bool { return r.Key == key && r.Outcome != Dismissed }
+
 // Outcome is how an event came to be over with.
 type Outcome uint8
 
@@ -59,10 +61,12 @@ const (
 	Ignored
 	// Repeated means that the same step had already come in the plain form.
 	Repeated
+	// Dismissed is Skipped for a step that the order did not allow, and so has not had.
+	Dismissed
 )
 
 func (o Outcome) String() string {
-	return [...]string{"applied", "called", "caught-up", "skipped", "ignored", "repeated"}[o]
+	return [...]string{"applied", "called", "caught-up", "skipped", "ignored", "repeated", "skipped"}[o]
 }
 
 // Waiting is an event that has left the broker and is not over with.
@@ -154,7 +158,7 @@ func (r *Record) finish(e event.Event, outcome Outcome, by string, now event.Tim
 		EventID: e.ID, Seq: e.Seq, Key: e.Key(), Time: now, Replica: by,
 		Position: r.Waiting[0].Message.Position, Failures: r.Hold.Failures, Outcome: outcome,
 	})
-	if outcome != Repeated {
+	if outcome != Repeated && outcome != Dismissed {
 		r.Order.Apply(e)
 	}
 	r.Cursor, r.Waiting, r.Hold = max(r.Cursor, e.Seq), r.Waiting[1:], Hold{}

@@ -59,7 +59,7 @@ func (in *Inbox) ignores(t event.Type) bool {
 }
 
 func (r *Record) cameInPlainForm(key event.Key) bool {
-	return slices.ContainsFunc(r.Receipts, func(receipt Receipt) bool { return receipt.Seq == 0 && receipt.Key == key })
+	return slices.ContainsFunc(r.Receipts, func(receipt Receipt) bool { return receipt.Seq == 0 && receipt.took(key) })
 }
 
 func (t *turn) run(e event.Received) bool {

@@ -126,7 +126,7 @@ func (r *reconciler) checkHistories(ctx context.Context, shard store.Shard, orde
 			return err
 		}
 		for i := range orders {
-			for _, e := range r.compare(service.Service, orders[i].Whole(), &records[i], r.horizons[s][shard.Index]) {
+			for _, e := range r.compare(ctx, service.Service, orders[i].Whole(), &records[i], r.horizons[s][shard.Index]) {
 				if !slices.ContainsFunc(lost[i], func(other event.Event) bool { return other.Seq == e.Seq }) {
 					lost[i] = append(lost[i], e)
 				}
@@ -137,13 +137,13 @@ func (r *reconciler) checkHistories(ctx context.Context, shard store.Shard, orde
 }
 
 // compare returns the events that a service should have and has not.
-func (r *reconciler) compare(service string, history []event.Event, record *inbox.Record, horizon event.Time) (lost []event.Event) {
+func (r *reconciler) compare(ctx context.Context, service string, history []event.Event, record *inbox.Record, horizon event.Time) (lost []event.Event) {
 	for _, e := range history {
 		differ := func(format string, repaired bool) {
 			r.note(Difference{service, e.Data.OrderID, fmt.Sprintf(format, e.Seq, e.Type), repaired})
 		}
 		switch id, has := record.Has(e.Seq); {
-		case !has && e.Time > horizon:
+		case !has && !r.publishedBy(ctx, e, horizon):
 			r.UnderWay++
 		case !has:
 			differ("never got event %d, %s", r.Repair)
@@ -157,6 +157,16 @@ func (r *reconciler) compare(service string, history []event.Event, record *inbo
 		}
 	}
 	return lost
+}
+
+// publishedBy reports whether an event had left the outbox by the horizon. Its own
+// time is a little before it entered, so near the horizon that does not tell.
+func (r *reconciler) publishedBy(ctx context.Context, e event.Event, horizon event.Time) bool {
+	if e.Time > horizon || e.Time <= horizon.Add(-clockSlack) {
+		return e.Time <= horizon
+	}
+	last := event.Time(r.DB.ZScore(ctx, r.DB.ShardOf(e.Data.OrderID).Activity(), e.Data.OrderID).Val()) // 0 if unknown
+	return last >= e.Time && last <= horizon
 }
 
 func (r *reconciler) republish(ctx context.Context, shard store.Shard, events []event.Event) error {
@@ -194,12 +204,13 @@ func (d *Deployment) horizons(ctx context.Context) ([][]event.Time, error) {
 				return nil, err
 			}
 			for _, m := range unread {
-				var before event.Time // a stranger's message tells nothing of what is behind it
-				if e, err := d.decoder.Decode(m); err == nil && e.Plain == nil {
-					before = e.Time.Add(-clockSlack)
-				}
-				for i := range horizons[s] {
-					horizons[s][i] = min(horizons[s][i], before)
+				e, err := d.decoder.Decode(m)
+				for i, shard := range d.DB.Shards {
+					if err == nil && e.Plain == nil {
+						horizons[s][i] = min(horizons[s][i], e.Time.Add(-clockSlack))
+					} else if d.DB.Layout().Queue(shard) == queue {
+						horizons[s][i] = 0 // a stranger's message tells nothing of what is behind it
+					}
 				}
 			}
 		}

@@ -43,5 +43,30 @@ func (s *State) Complete(r event.Received) (event.Data, error) {
 	if err := c.Check(); err != nil {
 		return c.Data, err
 	}
-	return s.Decide(c)
+	if c.Action == Pay && c.HasPayAmount && c.Data.PayAmount != s.PayAmount {
+		return c.Data, &event.FieldError{Field: "payAmount", Problem: "differs from the order's"}
+	}
+	return s.asItWas(c).Decide(c)
+}
+
+// asItWas returns the state in which a plain-form step must have been taken. It
+// reports a fact, which may have been overtaken on its way, or be more exact than
+// what was said of the order before.
+func (s *State) asItWas(c Command) *State {
+	was := *s
+	overtaken := s.Status == Received || s.Status == Refunded
+	switch {
+	case c.Action == Receive && s.Status == Refunded && s.Packages > 0:
+		was.Status = Shipped
+	case c.Action == Ship:
+		if overtaken {
+			was.Status = Shipped
+		}
+		if !s.Itemized {
+			was.Unshipped = c.Data.Items
+		}
+		// An earlier package that listed no items was taken to hold them all.
+		was.Itemized = s.Itemized && len(c.Data.Items) > 0
+	}
+	return &was
 }

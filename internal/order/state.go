@@ -130,10 +130,14 @@ func (s *State) Apply(e event.Event) {
 	case event.OrderPaid:
 		s.Status = Paid
 	case event.OrderShipped:
-		s.Status, s.Unshipped = Shipped, event.Subtract(s.Unshipped, d.Items)
-		s.Packages++
+		s.Unshipped = event.Subtract(s.Unshipped, d.Items)
+		if s.Packages++; s.Status != Received && s.Status != Refunded { // the plain form can be late
+			s.Status = Shipped
+		}
 	case event.OrderReceived:
-		s.Status = Received
+		if s.Status != Refunded {
+			s.Status = Received
+		}
 	case event.OrderCancelled:
 		s.Status = Cancelled
 	case event.OrderClosed:

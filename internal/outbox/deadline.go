@@ -3,23 +3,17 @@ package outbox
 import (
 	"context"
 	"errors"
-	"time"
 
 	"orderflow/internal/event"
 	"orderflow/internal/order"
 	"orderflow/internal/store"
 )
 
-// backfillGrace keeps a backfilled order open while the rest of its file, which
-// may hold its payment, is still being sent.
-const backfillGrace = time.Hour
-
-// trackDeadline indexes an order with a payBy for as long as it is unpaid.
+// trackDeadline indexes an order with a payBy for as long as it is unpaid. A backfilled
+// one is left out: its payment may come in the plain form, which no producer sees.
 func trackDeadline(tx *store.Tx, o *order.Order, e event.Event) {
 	switch payBy := o.History[0].Data.PayBy; {
-	case payBy == 0:
-	case e.Seq == 1 && e.Backfill:
-		tx.Index(tx.Shard.Deadlines(), e.Data.OrderID, max(payBy, tx.Now.Add(backfillGrace)))
+	case payBy == 0 || o.History[0].Backfill:
 	case e.Seq == 1:
 		tx.Index(tx.Shard.Deadlines(), e.Data.OrderID, payBy)
 	case e.Seq == 2:

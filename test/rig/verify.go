@@ -16,17 +16,25 @@ import (
 
 // Verify compares what the services hold now with the accepted steps.
 func (s *Shop) Verify() error {
-	sums := SumUp(s.Orders)
-	effects := map[string]func(Sums) error{
-		"notification": s.verifyMessages, "points": s.verifyPoints, "warehouse": s.verifyStock, "finance": s.verifyLedger,
-	}
 	for _, service := range s.d.Services {
-		err := s.verifyReceipts(service)
-		if verify := effects[service]; err == nil && verify != nil {
-			err = verify(sums)
-		}
-		if err != nil {
+		if err := s.verifyReceipts(service); err != nil {
 			return fmt.Errorf("%s: %w", service, err)
+		}
+	}
+	return s.verifyEffects(map[string]func(Sums) error{"notification": s.verifyMessages})
+}
+
+// VerifyTotals is the part of Verify that does not depend on the events' order.
+func (s *Shop) VerifyTotals() error { return s.verifyEffects(map[string]func(Sums) error{}) }
+
+func (s *Shop) verifyEffects(checks map[string]func(Sums) error) error {
+	sums := SumUp(s.Orders)
+	checks["points"], checks["warehouse"], checks["finance"] = s.verifyPoints, s.verifyStock, s.verifyLedger
+	for _, service := range s.d.Services {
+		if verify := checks[service]; verify != nil {
+			if err := verify(sums); err != nil {
+				return fmt.Errorf("%s: %w", service, err)
+			}
 		}
 	}
 	return nil

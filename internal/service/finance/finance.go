@@ -41,6 +41,10 @@ func handle(b *book, e event.Event, _ *service.Effects) error {
 	case event.OrderPaid:
 		b.Currency, b.Paid = e.Data.Currency, e.Data.PayAmount
 	case event.OrderReceived:
+		// In the plain form the last refund can overtake the receipt that it followed.
+		if b.RefundedBefore == b.Paid {
+			b.Recognised, b.RefundedBefore, b.RefundedAfter = b.Paid, 0, b.Paid
+		}
 		b.Recognised += deferred
 	case event.OrderRefunded:
 		before := min(e.Data.Amount, deferred)

@@ -57,7 +57,12 @@ func handle(t *task, e event.Event, _ *service.Effects) error {
 			t.Lines[i].Reserved = t.Lines[i].Quantity
 		}
 	case event.OrderShipped:
+		before := t.Status
 		t.ship(e.Data.PackageID, e.Data.Items)
+		// In the plain form a package can come after the end.
+		if before == Done || before == Cancelled && t.Status != Shipped {
+			t.Status = before
+		}
 	case event.OrderReceived:
 		t.Status = Done
 	case event.OrderCancelled, event.OrderClosed:
