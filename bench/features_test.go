@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -124,7 +123,14 @@ func TestOperatorsAtScale(t *testing.T) {
 			quickly(path, func() { console.MustFetch(path) })
 		}
 		reconcile, start := d.Command("orderctl", "reconcile"), time.Now()
-		require.NoError(t, reconcile.Run())
-		fmt.Printf(" reconcile %s in %d MB\n", time.Since(start).Round(time.Millisecond), reconcile.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
+		require.NoError(t, reconcile.Start())
+		// The peak that wait reports would include this process's own, from before the exec.
+		var peak float64
+		for now := peakMB(reconcile.Process.Pid); now > 0; now = peakMB(reconcile.Process.Pid) {
+			peak = now
+			time.Sleep(10 * time.Millisecond)
+		}
+		require.NoError(t, reconcile.Wait())
+		fmt.Printf(" reconcile %s in %.0f MB\n", time.Since(start).Round(time.Millisecond), peak)
 	}
 }

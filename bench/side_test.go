@@ -19,6 +19,7 @@ import (
 	"orderflow/internal/api"
 	"orderflow/internal/devstack"
 	"orderflow/internal/inbox"
+	"orderflow/internal/pace"
 	"orderflow/test/rig"
 )
 
@@ -101,11 +102,20 @@ func (s *side) post(o *rig.Order) error {
 	if step.Action != "create" {
 		path += "/" + o.ID() + "/" + step.Action
 	}
-	reply, _, err := api.Call[struct {
-		EventID string `json:"eventId"`
-	}](s.d.T.Context(), s.client, http.MethodPost, path, step.JSON())
-	o.EventIDs = append(o.EventIDs, reply.EventID)
-	return err
+	return pace.Retry(s.d.T.Context(), func() error {
+		reply, status, err := api.Call[struct {
+			EventID string `json:"eventId"`
+		}](s.d.T.Context(), s.client, http.MethodPost, path, step.JSON())
+		switch {
+		case status == http.StatusInternalServerError: // the stock side passes a failed send on to its caller
+			s.d.T.Log("repeating a request:", err)
+			return err
+		case err != nil:
+			return pace.Final(err)
+		}
+		o.EventIDs = append(o.EventIDs, reply.EventID)
+		return nil
+	})
 }
 
 // sendSingly creates and then pays the orders, a thousand at a time.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"log"
 	"net/http"
 
 	rocketmq "github.com/apache/rocketmq-client-go/v2"
@@ -56,6 +57,7 @@ func (s shop) handler(eventType, status string, load func(*http.Request, *order)
 			err = s.saveAndSend(r.Context(), e, status)
 		}
 		if err != nil {
+			log.Print(err)
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
