@@ -5,9 +5,7 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,29 +14,6 @@ import (
 	"orderflow/internal/pace"
 	"orderflow/test/rig"
 )
-
-// These read /proc, so they need Linux.
-
-// peakMB returns the most memory that a process has had, or 0 once it has ended.
-func peakMB(pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kB float64
-	_, _ = fmt.Sscan(rest, &kB)
-	return kB / 1024
-}
-
-func cpuSeconds(t testing.TB, replicas []*rig.Replica) (seconds float64) {
-	for _, r := range replicas {
-		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", r.PID()))
-		require.NoError(t, err)
-		for _, ticks := range strings.Fields(string(stat))[13:15] {
-			n, _ := strconv.ParseFloat(ticks, 64)
-			seconds += n / 100
-		}
-	}
-	return seconds
-}
 
 func redisBytes(d *rig.Deployment) float64 {
 	used, err := strconv.ParseFloat(d.DB.InfoMap(d.T.Context(), "memory").Item("Memory", "used_memory"), 64)
@@ -57,9 +32,10 @@ func TestIdleCostAndRedisMemory(t *testing.T) {
 	fmt.Printf("Redis: %.0f bytes for a created and paid order, with %d services\n", (redisBytes(d)-before)/100_000, len(d.Services))
 
 	const idle = 30 * time.Second
-	used := cpuSeconds(t, d.Replicas)
+	pids := processIDs(d.Replicas)
+	used := cpuSeconds(t, pids...)
 	pace.Sleep(t.Context(), idle)
-	fmt.Printf("idle: %.1f%% of one core, for %d processes\n", 100*(cpuSeconds(t, d.Replicas)-used)/idle.Seconds(), len(d.Replicas))
+	fmt.Printf("idle: %.1f%% of one core, for %d processes\n", 100*(cpuSeconds(t, pids...)-used)/idle.Seconds(), len(d.Replicas))
 }
 
 func TestBacklogMemory(t *testing.T) {

@@ -44,6 +44,9 @@ type side struct {
 	d      *rig.Deployment
 	stock  bool
 	client api.Client
+	// The process ids.
+	producer  int
+	consumers []int
 }
 
 func (w work) deploy(t *testing.T, stock bool) *side {
@@ -63,13 +66,13 @@ func (w work) deploy(t *testing.T, stock bool) *side {
 	if stock {
 		address, err := devstack.FreeAddr(0)
 		require.NoError(t, err)
-		startStock(d, "-listen", address)
+		s.producer = startStock(d, "-listen", address).PID()
 		for _, service := range compared {
 			args := []string{fmt.Sprint("-orderly=", !w.concurrent)}
 			if service == "warehouse" {
 				args = append(args, hookArgs...)
 			}
-			startStockConsumer(d, service, args...)
+			s.consumers = append(s.consumers, startStockConsumer(d, service, args...).PID())
 		}
 		s.client = api.Client{URL: "http://" + address}
 		rig.Eventually(t, func() error {
@@ -78,7 +81,7 @@ func (w work) deploy(t *testing.T, stock bool) *side {
 		})
 	} else {
 		d.StartAll(1)
-		s.client = d.Client()
+		s.client, s.producer, s.consumers = d.Client(), d.Of("")[0].PID(), processIDs(d.Consumers())
 	}
 	s.Shop = d.Shop()
 	s.Users, s.SKUs = 10_000, 1000

@@ -13,12 +13,6 @@ import (
 // Version is the dataversion that this build writes.
 const Version = 1
 
-// Readers holds, for each dataversion that this build knows, the function that
-// converts its data to today's form. Handlers never see another.
-var Readers = map[int]func(raw jsontext.Value, into *Data) error{
-	1: func(raw jsontext.Value, into *Data) error { return json.Unmarshal(raw, into) },
-}
-
 const (
 	specVersion  = "1.0"
 	sourcePrefix = "/orderflow/"
@@ -28,7 +22,13 @@ const (
 var ErrOtherEnv = errors.New("the event belongs to another environment")
 
 // envelope is a CloudEvents 1.0 event in its JSON format.
-type envelope[D Data | jsontext.Value] struct {
+type envelope[D Data | payload] struct {
+	attributes
+
+	Data D `json:"data"`
+}
+
+type attributes struct {
 	SpecVersion string `json:"specversion"`
 	ID          ID     `json:"id"`
 	Source      string `json:"source"`
@@ -39,7 +39,6 @@ type envelope[D Data | jsontext.Value] struct {
 	Version     int    `json:"dataversion"`
 	TraceParent string `json:"traceparent,omitempty"`
 	Backfill    bool   `json:"backfill,omitzero"`
-	Data        D      `json:"data"`
 }
 
 // Received is an event read from a message. Unless it is Known, its data
@@ -54,11 +53,11 @@ type Received struct {
 }
 
 // Known reports whether this build can handle the event.
-func (r Received) Known() bool { return r.Type.Known() && Readers[r.Version] != nil }
+func (r Received) Known() bool { return known(r.Type, r.Version) }
 
 // Encode returns the message that carries e in the environment env.
 func Encode(e Event, env string) (Message, error) {
-	body, err := json.Marshal(&envelope[Data]{
+	body, err := json.Marshal(&envelope[Data]{Data: e.Data, attributes: attributes{
 		SpecVersion: specVersion,
 		ID:          e.ID,
 		Source:      sourcePrefix + env,
@@ -69,8 +68,7 @@ func Encode(e Event, env string) (Message, error) {
 		Version:     Version,
 		TraceParent: e.TraceParent,
 		Backfill:    e.Backfill,
-		Data:        e.Data,
-	})
+	}})
 	if err != nil {
 		return Message{}, fmt.Errorf("encode %s: %w", e.Type, err)
 	}
@@ -89,8 +87,9 @@ func (d Decoder) Decode(m Message) (Received, error) {
 	if len(m.Body) == 0 {
 		return Received{}, errors.New("the body is empty")
 	}
-	// The data stays raw at first, because a newer version may give it any shape.
-	var wire envelope[jsontext.Value]
+	var wire envelope[payload]
+	wire.Data.of = &wire.attributes
+	wire.Data.data = Data{PayAmount: -1} // so that a missing one is out of range, and not a free order
 	err := json.Unmarshal(m.Body, &wire)
 	if from, ours := strings.CutPrefix(wire.Source, sourcePrefix); ours && from != d.Env {
 		return Received{}, ErrOtherEnv
@@ -104,7 +103,7 @@ func (d Decoder) Decode(m Message) (Received, error) {
 	if err != nil {
 		return Received{}, Explain(err)
 	}
-	if err := checkEnvelope(&wire, d.Env); err != nil {
+	if err := wire.check(d.Env); err != nil {
 		return Received{}, err
 	}
 	r := Received{
@@ -115,12 +114,13 @@ func (d Decoder) Decode(m Message) (Received, error) {
 	if !r.Known() {
 		return r, nil
 	}
-	r.Data.PayAmount = -1 // so that a missing one is out of range, and not a free order
-	if err := Readers[r.Version](wire.Data, &r.Data); err != nil {
-		return Received{}, fmt.Errorf("data: %w", Explain(err))
+	if err := wire.Data.finish(); err != nil {
+		return Received{}, fmt.Errorf("data.%w", Explain(err))
 	}
+	r.Data = wire.Data.data
+	r.Data.OrderID = cmp.Or(r.Data.OrderID, wire.Subject)
 	if err := checkData(r.Event, wire.Subject); err != nil {
-		return Received{}, fmt.Errorf("data: %w", err)
+		return Received{}, fmt.Errorf("data.%w", err)
 	}
 	return r, nil
 }
@@ -132,17 +132,17 @@ func isPlain(body []byte) bool {
 	return json.Unmarshal(body, &probe) == nil && probe.SpecVersion == nil
 }
 
-func checkEnvelope(wire *envelope[jsontext.Value], env string) error {
+func (a *attributes) check(env string) error {
 	return cmp.Or(
-		expect(wire.SpecVersion == specVersion, "specversion", "must be 1.0"),
-		expect(wire.Source == sourcePrefix+env, "source", "must be /orderflow/ and the environment's name"),
-		CheckID("id", string(wire.ID)),
-		CheckID("type", string(wire.Type)),
-		expect(wire.Subject != "", "subject", "must hold the order id"),
-		CheckOrderID(wire.Subject),
-		expect(wire.Time != 0, "time", "is required"),
-		expect(wire.Seq >= 1, "orderseq", "must be 1 or more"),
-		expect(wire.Version >= 1, "dataversion", "must be 1 or more"),
+		expect(a.SpecVersion == specVersion, "specversion", "must be 1.0"),
+		expect(a.Source == sourcePrefix+env, "source", "must be /orderflow/ and the environment's name"),
+		CheckID("id", string(a.ID)),
+		CheckID("type", string(a.Type)),
+		expect(a.Subject != "", "subject", "must hold the order id"),
+		CheckOrderID(a.Subject),
+		expect(a.Time != 0, "time", "is required"),
+		expect(a.Seq >= 1, "orderseq", "must be 1 or more"),
+		expect(a.Version >= 1, "dataversion", "must be 1 or more"),
 	)
 }
 

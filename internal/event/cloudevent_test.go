@@ -31,6 +31,20 @@ func TestAnEventSurvivesTheWire(t *testing.T) {
 	assert.Equal(t, event.Message{ID: "evt_1", Tag: "OrderPaid", Key: "O10001", Body: []byte(paid)}, message)
 }
 
+func TestTheDataMayComeBeforeItsVersion(t *testing.T) {
+	want, err := decode()
+	require.NoError(t, err)
+	got, err := decode(`"dataversion":1,`, "", "}}", `},"dataversion":1}`)
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+
+	_, err = decode(`"dataversion":1,`, "", "}}", `},"dataversion":1}`, "19900", "199.5")
+	require.ErrorContains(t, err, "data.payAmount must be a whole number")
+	got, err = decode(`"dataversion":1,`, "", "}}", `},"dataversion":2}`, "19900", "199.5")
+	require.NoError(t, err)
+	assert.False(t, got.Known())
+}
+
 func TestAnUnusableMessageSaysWhy(t *testing.T) {
 	for want, change := range map[string][]string{
 		"the body is empty":                     {paid, ""},

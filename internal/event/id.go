@@ -11,7 +11,10 @@ import (
 // any text.
 type ID string
 
-const idPrefix = "evt_"
+const (
+	idPrefix   = "evt_"
+	uuidLength = 36 // of the one form that UnmarshalBinary gives back
+)
 
 // The first byte of a stored ID tells its form.
 const (
@@ -26,7 +29,7 @@ func NewID() ID { return ID(idPrefix + uuid.NewString()) }
 // stores each of them.
 func (id ID) MarshalBinary() ([]byte, error) {
 	if text, ok := strings.CutPrefix(string(id), idPrefix); ok {
-		if u, err := uuid.Parse(text); err == nil && u.String() == text {
+		if u, err := uuid.Parse(text); err == nil && len(text) == uuidLength && text == strings.ToLower(text) {
 			return append([]byte{packedID}, u[:]...), nil
 		}
 	}

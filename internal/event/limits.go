@@ -52,6 +52,9 @@ func CheckID(field, id string) error {
 	if len(id) > MaxIDLength {
 		return &FieldError{field, fmt.Sprintf("is longer than %d bytes", MaxIDLength)}
 	}
+	if id != "" && isGraphicASCII(id) {
+		return nil
+	}
 	return cmp.Or(
 		expect(id != "", field, "is required"),
 		expect(utf8.ValidString(id), field, "is not valid UTF-8"),
@@ -116,4 +119,14 @@ func IsCurrency(code string) bool {
 
 func isInvisible(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r)
+}
+
+// isGraphicASCII is true of most ids, and far cheaper to tell than what Unicode allows.
+func isGraphicASCII(text string) bool {
+	for _, b := range []byte(text) {
+		if b <= ' ' || b > '~' {
+			return false
+		}
+	}
+	return true
 }

@@ -1,7 +1,6 @@
 package event
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 )
@@ -33,5 +32,5 @@ func FormatAmount(minor int64, currency string) string {
 		return strconv.FormatInt(minor, 10)
 	}
 	unit := minorPerMajor(currency)
-	return fmt.Sprintf("%d.%0*d", minor/unit, decimals, minor%unit)
+	return strconv.FormatInt(minor/unit, 10) + "." + strconv.FormatInt(unit+minor%unit, 10)[1:] // with its leading zeros
 }

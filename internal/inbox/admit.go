@@ -68,6 +68,8 @@ func (e edit) admit(a *arrival) *DeadLetter {
 		e.Waiting = append(e.Waiting, Waiting{EventID: in.ID, Seq: in.Seq, Key: in.Key(), Message: a.message, decoded: in})
 		if e.edits++; in.Plain != nil {
 			e.tx.SetField(e.tx.Shard.Aliases(), string(in.ID), e.orderID)
+		} else {
+			e.tx.Digest(e.keys.Arrived(), &in.Event)
 		}
 	}
 	return nil

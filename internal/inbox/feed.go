@@ -32,13 +32,16 @@ type feedEntry struct {
 }
 
 func feedPrefix(userID string, at event.Time, orderID string) string {
-	return fmt.Sprintf("%s\x00%012x\x00%s\x00", userID, int64(at), orderID)
+	return userID + feedSeparator + sortable(int64(at), 12) + feedSeparator + orderID + feedSeparator
 }
+
+// sortable writes a number in so many hexadecimal digits.
+func sortable(n int64, digits int) string { return strconv.FormatInt(1<<(4*digits)|n, 16)[1:] }
 
 func (e edit) post(from event.Event, at event.Time, messages []service.Message) {
 	for i, m := range messages {
 		entry := store.Encode(&feedEntry{EventID: from.ID, Type: from.Type, Text: m.Text})
-		member := fmt.Sprintf("%s%03x%x\x00%s", feedPrefix(m.UserID, at, e.orderID), len(e.Receipts), i, entry)
+		member := feedPrefix(m.UserID, at, e.orderID) + sortable(int64(len(e.Receipts)), 3) + sortable(int64(i), 2) + feedSeparator + string(entry)
 		e.tx.Index(e.keys.Feed(), member, 0)
 	}
 }

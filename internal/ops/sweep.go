@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"math"
+	"slices"
 	"strconv"
 
 	"orderflow/internal/event"
@@ -35,12 +37,17 @@ type mark struct {
 	time   event.Time
 	queue  naming.Queue
 	offset int64
+	// doubtful are the parts of the service's digest that have differed at every
+	// look since. It has every such event that falls into another part.
+	doubtful store.Parts
 }
 
 // window is a span of activity for which a service should have everything.
 type window struct {
 	service  *inbox.Store
 	from, to event.Time
+	// whole is set if the digests show that it has.
+	whole bool
 }
 
 // NewSweep returns a sweep. How far it has come is kept in Redis.
@@ -51,7 +58,7 @@ func (s *Sweep) Pass(ctx context.Context) error {
 	var errs []error
 	for _, shard := range s.DB.Shards {
 		windows, err := s.readPast(ctx, shard)
-		if err == nil && len(windows) > 0 {
+		if err == nil {
 			err = s.sweep(ctx, shard, windows)
 		}
 		errs = append(errs, err)
@@ -81,20 +88,30 @@ func (s *Sweep) readPast(ctx context.Context, shard store.Shard) ([]window, erro
 		if err != nil {
 			return nil, err
 		}
+		if next.doubtful, err = s.DB.Lacking(ctx, shard, service.Service); err != nil {
+			return nil, err
+		}
 		key := markKey{shard, service.Service}
 		m := s.marks[key]
+		m.doubtful &= next.doubtful
 		if m.queue != queue || offset >= next.offset || next.offset < m.offset { // the last: the queue was lost and begun anew
 			m = next
 		}
 		if s.marks[key] = m; offset >= m.offset {
 			from, _ := strconv.ParseInt(swept[service.Service], 10, 64) // 0 at first
-			windows, s.marks[key] = append(windows, window{service, event.Time(from), m.time}), next
+			windows, s.marks[key] = append(windows, window{service, event.Time(from), m.time, m.doubtful == 0}), next
 		}
 	}
 	return windows, nil
 }
 
-func (s *Sweep) sweep(ctx context.Context, shard store.Shard, windows []window) error {
+// sweep reads the orders themselves only for a service whose digest differs.
+func (s *Sweep) sweep(ctx context.Context, shard store.Shard, all []window) error {
+	whole := slices.DeleteFunc(slices.Clone(all), func(w window) bool { return !w.whole })
+	windows := slices.DeleteFunc(all, func(w window) bool { return w.whole })
+	if err := s.noteSwept(ctx, shard, whole, math.MaxInt64); err != nil || len(windows) == 0 {
+		return err
+	}
 	from, to := windows[0].from, windows[0].to
 	for _, w := range windows {
 		from, to = min(from, w.from), max(to, w.to)
@@ -109,11 +126,7 @@ func (s *Sweep) sweep(ctx context.Context, shard store.Shard, windows []window) 
 			err = s.orders.Republish(ctx, shard, lost)
 		}
 		if err == nil {
-			err = s.DB.Write(ctx, shard, func(tx *store.Tx) {
-				for _, w := range windows {
-					tx.SetField(shard.Swept(), w.service.Service, strconv.FormatInt(int64(max(w.from, min(w.to, page.End))), 10))
-				}
-			})
+			err = s.noteSwept(ctx, shard, windows, page.End)
 		}
 		if err != nil {
 			return err
@@ -126,6 +139,14 @@ func (s *Sweep) sweep(ctx context.Context, shard store.Shard, windows []window) 
 		slog.Warn("republished events that a service had read past and lacked", "shard", shard.Index, "events", republished)
 	}
 	return nil
+}
+
+func (s *Sweep) noteSwept(ctx context.Context, shard store.Shard, windows []window, upTo event.Time) error {
+	return s.DB.Write(ctx, shard, func(tx *store.Tx) {
+		for _, w := range windows {
+			tx.SetField(shard.Swept(), w.service.Service, strconv.FormatInt(int64(max(w.from, min(w.to, upTo))), 10))
+		}
+	})
 }
 
 // lost returns the orders' events that some service should have and has not.

@@ -96,6 +96,7 @@ func (o *Orders) accept(ord *order.Order, c order.Command, from Origin, tx *stor
 		return e, err
 	}
 	ord.Record(e)
+	tx.Digest(tx.Shard.Accepted(), &e)
 	trackDeadline(tx, ord, e)
 	return e, nil
 }

@@ -21,12 +21,6 @@ const (
 	// turn is how long a relay works or waits before it asks for the lease again.
 	turn      = time.Second
 	batchSize = 1024
-
-	// A send costs the broker and every consumer far more than an event does. So
-	// after a small batch the relay rests for a few times as long as that took:
-	// not noticeably on a quiet machine, and enough to gather a batch on a busy one.
-	restFactor  = 6
-	longestRest = 150 * time.Millisecond
 )
 
 // Sender stores messages on a queue, in order. After an error, any first part
@@ -45,6 +39,8 @@ type Relay struct {
 	Sender   Sender
 	Instance string
 	Health   *telemetry.Health
+
+	rhythm rhythm
 }
 
 // Run relays every shard whose lease it can get, until ctx ends.
@@ -96,10 +92,7 @@ func (r *Relay) relayBatch(ctx context.Context, shard store.Shard) error {
 	if err != nil {
 		return fmt.Errorf("reach Redis: %w", err)
 	}
-	entries, began := read.Val()[0].Messages, time.Now()
-	if len(entries) < batchSize/4 {
-		defer func() { pace.Sleep(ctx, min(restFactor*time.Since(began), longestRest)) }()
-	}
+	entries := read.Val()[0].Messages
 	messages := make([]event.Message, len(entries))
 	for i, entry := range entries {
 		if messages[i], err = messageOf(entry); err != nil {
@@ -112,6 +105,8 @@ func (r *Relay) relayBatch(ctx context.Context, shard store.Shard) error {
 	if err != nil {
 		return err
 	}
+	took := time.Since(began)
+	defer r.rhythm.rest(ctx, len(messages), took)
 	// Stopping between the send and this write would only make duplicates, but needlessly.
 	return r.DB.Write(context.WithoutCancel(ctx), shard, func(tx *store.Tx) {
 		activity := shard.Activity()

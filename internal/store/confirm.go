@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -47,16 +48,33 @@ func (c *Conn) confirm(ctx context.Context, master *redis.Client, pipe redis.Pip
 	return err
 }
 
-// confirmed runs a write to one key, and waits for the replicas.
-func confirmed[C redis.Cmder](ctx context.Context, c *Conn, key string, write func(redis.Pipeliner) C) (cmd C, err error) {
+// confirmed runs commands on the master of a key, and waits for the replicas.
+func (c *Conn) confirmed(ctx context.Context, key string, queue func(redis.Pipeliner)) error {
 	node, err := c.master(ctx, key)
 	if err != nil {
-		return cmd, err
+		return err
 	}
 	pipe := node.Pipeline()
-	cmd = write(pipe)
+	queue(pipe)
+	commands := pipe.Cmds()
 	err = c.confirm(ctx, node, pipe)
-	return cmd, cmp.Or(cmd.Err(), err)
+	for _, cmd := range slices.Backward(commands) {
+		err = cmp.Or(cmd.Err(), err)
+	}
+	return err
+}
+
+// write commits a transaction that has no guards, after some other commands.
+func (db *DB) write(ctx context.Context, tx *Tx, first func(redis.Pipeliner)) error {
+	err := db.confirmed(ctx, tx.Shard.barrier(), func(pipe redis.Pipeliner) {
+		if first(pipe); !tx.empty() {
+			db.commit(ctx, pipe, EvenWhenFull, tx)
+		}
+	})
+	if err == nil && !tx.empty() {
+		_, err = tx.stored()
+	}
+	return err
 }
 
 // barrier makes sure that tx writes something, so that waiting for the replicas
@@ -70,23 +88,16 @@ func (db *DB) barrier(tx *Tx) {
 // ReadConfirmed runs a read of a shard, and returns once what it saw can no
 // longer be lost in a failover.
 func ReadConfirmed[C redis.Cmder](ctx context.Context, db *DB, shard Shard, read func(redis.Pipeliner) C) (cmd C, err error) {
-	_, err = confirmed(ctx, db.Conn, shard.barrier(), func(pipe redis.Pipeliner) redis.Cmder {
-		cmd = read(pipe)
-		tx := &Tx{Shard: shard}
-		if db.barrier(tx); tx.empty() {
-			return cmd
-		}
-		return tx.commit(ctx, pipe, EvenWhenFull)
-	})
-	if err == nil {
-		err = cmd.Err()
-	}
+	tx := &Tx{Shard: shard}
+	db.barrier(tx)
+	err = db.write(ctx, tx, func(pipe redis.Pipeliner) { cmd = read(pipe) })
 	return cmd, err
 }
 
 // run runs a script on one key, and waits for the replicas.
-func (c *Conn) run(ctx context.Context, script, key string, args ...any) (*redis.Cmd, error) {
-	return confirmed(ctx, c, key, func(pipe redis.Pipeliner) *redis.Cmd { return pipe.Eval(ctx, script, []string{key}, args...) })
+func (c *Conn) run(ctx context.Context, script, key string, args ...any) (cmd *redis.Cmd, err error) {
+	err = c.confirmed(ctx, key, func(pipe redis.Pipeliner) { cmd = pipe.Eval(ctx, script, []string{key}, args...) })
+	return cmd, err
 }
 
 // setField is HSET, also when Redis is full.

@@ -63,6 +63,9 @@ func (s Shard) Activity() string { return s.prefix + "activity" }
 // Deadlines is a sorted set: unpaid orders, by when to close them.
 func (s Shard) Deadlines() string { return s.prefix + "deadlines" }
 
+// Accepted is a digest: the events of the shard's orders.
+func (s Shard) Accepted() string { return s.prefix + "accepted" }
+
 // Swept is a hash: for each service, the activity up to which it lacks nothing.
 func (s Shard) Swept() string { return s.prefix + "swept" }
 
@@ -96,6 +99,9 @@ func (k InboxKeys) Feed() string { return string(k) + "feed" }
 
 // Stats is a hash: counts of what the service has handled and what waits.
 func (k InboxKeys) Stats() string { return string(k) + "stats" }
+
+// Arrived is a digest: the events with sequence numbers that have reached the service.
+func (k InboxKeys) Arrived() string { return string(k) + "arrived" }
 
 // Due is a sorted set: orders, by when a replica should next take them up.
 func (k InboxKeys) Due() string { return string(k) + "due" }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
@@ -12,12 +13,16 @@ import (
 // eight random bytes, new with each write; commit.lua compares it.
 const stampSize = 9
 
+const usualRecordSize = 320
+
 func stampOf(stored string) string { return stored[:min(stampSize, len(stored))] }
 
-func encodeRecord[R any](record *R) []byte {
-	body := Encode(record)
-	stored := append(make([]byte, 0, stampSize+len(body)), Format)
-	return append(binary.BigEndian.AppendUint64(stored, rand.Uint64()), body...)
+// encodeRecord writes a record at the end of a buffer that many share, and returns that part.
+func encodeRecord[R any](record *R, buffer *bytes.Buffer) []byte {
+	start := buffer.Len()
+	buffer.Write(binary.BigEndian.AppendUint64(append(buffer.AvailableBuffer(), Format), rand.Uint64()))
+	encodeTo(buffer, record)
+	return buffer.Bytes()[start:]
 }
 
 // decodeRecord leaves the record at its zero value if nothing is stored.
@@ -39,11 +44,15 @@ var decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
 
 // Encode writes a value the way that all of Orderflow's data is stored.
 func Encode[V any](value *V) []byte {
-	stored, err := cbor.Marshal(value)
-	if err != nil {
+	var buffer bytes.Buffer
+	encodeTo(&buffer, value)
+	return buffer.Bytes()
+}
+
+func encodeTo[V any](buffer *bytes.Buffer, value *V) {
+	if err := cbor.MarshalToBuffer(value, buffer); err != nil {
 		panic(err) // only a type can be at fault, and tests store each of ours
 	}
-	return stored
 }
 
 // Decode reads what Encode wrote.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,14 +17,14 @@ func FuzzRecord(f *testing.F) {
 	seed.Record(event.Event{ID: event.NewID(), Type: event.OrderCreated, Time: 1, Seq: 1, Data: event.Data{
 		OrderID: "O", UserID: "U", PayAmount: 1, Items: []event.Item{{SKU: "A", Quantity: 1}},
 	}})
-	f.Add(string(encodeRecord(&seed)))
+	f.Add(string(encodeRecord(&seed, new(bytes.Buffer))))
 	f.Fuzz(func(t *testing.T, stored string) {
 		var first, second order.Order
 		if decodeRecord("O", stored, &first) != nil {
 			return
 		}
-		written := encodeRecord(&first)
+		written := encodeRecord(&first, new(bytes.Buffer))
 		require.NoError(t, decodeRecord("O", string(written), &second))
-		assert.Equal(t, written[stampSize:], encodeRecord(&second)[stampSize:])
+		assert.Equal(t, written[stampSize:], encodeRecord(&second, new(bytes.Buffer))[stampSize:])
 	})
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"sync"
@@ -19,8 +20,8 @@ type batch[R any] struct {
 	places  map[string]int // of each order in ids
 	updates []update[R]
 
-	read   *redis.SliceCmd
-	commit *redis.Cmd
+	read *redis.SliceCmd
+	tx   *Tx // nil if there is nothing to write
 }
 
 type update[R any] struct {
@@ -90,10 +91,11 @@ func (t *Table[R]) attempt(ctx context.Context, master *redis.Client, batches []
 	pipe := master.Pipeline()
 	clock := pipe.Time(ctx)
 	for _, b := range batches {
-		b.read, b.commit = pipe.HMGet(ctx, b.key, b.ids...), nil
+		b.read, b.tx = pipe.HMGet(ctx, b.key, b.ids...), nil
 	}
 	t.db.exec(ctx, pipe)
 
+	var txs []*Tx
 	for _, b := range batches {
 		if err := cmp.Or(clock.Err(), b.read.Err()); err != nil {
 			b.fail(err)
@@ -103,16 +105,17 @@ func (t *Table[R]) attempt(ctx context.Context, master *redis.Client, batches []
 		// With replicas even an answer of "duplicate" rests on what was read, which a failover may undo.
 		b.apply(tx, t.db.minReplicas > 0)
 		if t.db.barrier(tx); !tx.empty() {
-			b.commit = tx.commit(ctx, pipe, t.room)
+			b.tx, txs = tx, append(txs, tx)
 		}
 	}
+	t.db.commit(ctx, pipe, t.room, txs...)
 	unconfirmed := t.db.confirm(ctx, master, pipe)
 
 	for _, b := range batches {
-		if b.commit == nil {
+		if b.tx == nil {
 			continue
 		}
-		if stored, err := b.commit.Bool(); err != nil || unconfirmed != nil {
+		if stored, err := b.tx.stored(); err != nil || unconfirmed != nil {
 			b.fail(cmp.Or(err, unconfirmed))
 		} else if !stored {
 			conflicts = append(conflicts, b)
@@ -142,6 +145,7 @@ func (b *batch[R]) apply(tx *Tx, guardAll bool) {
 		}
 	}
 	tx.records = b.key
+	encoded := bytes.NewBuffer(make([]byte, 0, usualRecordSize*len(slots)))
 	for i := range slots {
 		slot := &slots[i]
 		if !slot.changed && !guardAll {
@@ -149,7 +153,7 @@ func (b *batch[R]) apply(tx *Tx, guardAll bool) {
 		}
 		var id any = b.ids[i]
 		if tx.guarded, tx.stamps = append(tx.guarded, id), append(tx.stamps, slot.stamp); slot.changed {
-			tx.key(b.key, "hash").merge("HSET", id, encodeRecord(&slot.record))
+			tx.key(b.key, "hash").open("HSET").with(id, encodeRecord(&slot.record, encoded))
 		}
 	}
 }

@@ -33,8 +33,5 @@ func (c *Conn) AddService(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	_, err = confirmed(ctx, c, c.servicesKey(), func(pipe redis.Pipeliner) *redis.BoolCmd {
-		return pipe.HSetNX(ctx, c.servicesKey(), name, int64(now))
-	})
-	return err
+	return c.confirmed(ctx, c.servicesKey(), func(pipe redis.Pipeliner) { pipe.HSetNX(ctx, c.servicesKey(), name, int64(now)) })
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	_ "embed"
 	"slices"
 	"time"
 
@@ -10,20 +9,6 @@ import (
 
 	"orderflow/internal/event"
 )
-
-//go:embed commit.lua
-var commitSource string
-
-// Room says whether a write may go ahead when Redis is at its memory limit.
-type Room string
-
-// New work needs room. Work that drains what was accepted must go on without.
-const (
-	NeedsRoom    Room = "#!lua\n"
-	EvenWhenFull Room = "#!lua flags=allow-oom\n"
-)
-
-var scripts = map[Room]string{NeedsRoom: string(NeedsRoom) + commitSource, EvenWhenFull: string(EvenWhenFull) + commitSource}
 
 // maxArgs keeps a merged command within what Lua can unpack.
 const maxArgs = 2000
@@ -40,6 +25,10 @@ type Tx struct {
 	records         string
 	guarded, stamps []any
 	writes          map[string]*keyWrites
+
+	// The reply to the script that commits it, and its place in that.
+	reply *redis.Cmd
+	place int
 }
 
 type keyWrites struct {
@@ -66,36 +55,32 @@ func (tx *Tx) Add(key, field string, delta int64) {
 }
 
 // SetField sets a field of a hash.
-func (tx *Tx) SetField(key, field, value string) { tx.key(key, "hash").merge("HSET", field, value) }
+func (tx *Tx) SetField(key, field, value string) { tx.key(key, "hash").open("HSET").with(field, value) }
 
 // DeleteField removes a field from a hash.
-func (tx *Tx) DeleteField(key, field string) { tx.key(key, "hash").merge("HDEL", field) }
+func (tx *Tx) DeleteField(key, field string) { tx.key(key, "hash").open("HDEL").with(field) }
 
 // Index puts a member in a sorted set, or moves it.
 func (tx *Tx) Index(key, member string, at event.Time) {
-	tx.key(key, "zset").merge("ZADD", int64(at), member)
+	tx.key(key, "zset").open("ZADD").with(int64(at), member)
 }
 
 // IndexLatest is Index, but never moves a member back.
 func (tx *Tx) IndexLatest(key, member string, at event.Time) {
-	w := tx.key(key, "zset")
-	if n := len(w.commands); n == 0 || len(w.commands[n-1].args) >= maxArgs {
-		w.add("ZADD", "GT")
-	}
-	w.merge("ZADD", int64(at), member)
+	tx.key(key, "zset").open("ZADD", "GT").with(int64(at), member)
 }
 
 // Unindex removes a member from a sorted set.
-func (tx *Tx) Unindex(key, member string) { tx.key(key, "zset").merge("ZREM", member) }
+func (tx *Tx) Unindex(key, member string) { tx.key(key, "zset").open("ZREM").with(member) }
 
 // UnindexPrefix removes the members that start with prefix from a sorted set whose scores are equal.
 func (tx *Tx) UnindexPrefix(key, prefix string) {
 	tx.key(key, "zset").add("ZREMRANGEBYLEX", "["+prefix, "("+prefix+"\xff")
 }
 
-// Append adds an entry with one field to a stream.
+// Append adds an entry to a stream, all of whose entries have only this field.
 func (tx *Tx) Append(key, field string, value []byte) {
-	tx.key(key, "stream").add("XADD", "*", field, value)
+	tx.key(key, "stream").open("APPEND", field).with(value)
 }
 
 // TrimThrough removes the entries of a stream up to and including last.
@@ -119,43 +104,21 @@ func (w *keyWrites) add(name string, args ...any) {
 	w.commands = append(w.commands, command{name, args})
 }
 
-// merge extends the key's last command if it can, since a call from Lua costs
-// more than the work that it does.
-func (w *keyWrites) merge(name string, args ...any) {
+// open returns the key's last command if it can be extended, since a call from
+// Lua costs more than the work that it does. A new one starts with the options.
+func (w *keyWrites) open(name string, options ...string) *command {
 	if n := len(w.commands); n == 0 || w.commands[n-1].name != name || len(w.commands[n-1].args) >= maxArgs {
 		w.add(name)
+		for _, option := range options {
+			w.commands[n].with(option)
+		}
 	}
-	last := &w.commands[len(w.commands)-1]
-	last.args = append(last.args, args...)
+	return &w.commands[len(w.commands)-1]
 }
+
+func (c *command) with(args ...any) { c.args = append(c.args, args...) }
 
 func (tx *Tx) empty() bool { return len(tx.writes) == 0 }
-
-// commit runs commit.lua. It sends the source each time, which costs little
-// beside a batch and works on a server that has just restarted.
-func (tx *Tx) commit(ctx context.Context, on redis.Scripter, room Room) *redis.Cmd {
-	keys := []string{tx.Shard.snapshot()}
-	if len(tx.guarded) > 0 {
-		keys = append(keys, tx.records)
-	}
-	size := 1 + 2*len(tx.guarded)
-	for _, w := range tx.writes {
-		w.addSums()
-		size += 2
-		for _, c := range w.commands {
-			size += 2 + len(c.args)
-		}
-	}
-	args := append(append(append(make([]any, 0, size), len(tx.guarded)), tx.guarded...), tx.stamps...)
-	for key, w := range tx.writes {
-		keys = append(keys, key)
-		args = append(args, w.redisType, len(w.commands))
-		for _, c := range w.commands {
-			args = append(append(args, c.name, len(c.args)), c.args...)
-		}
-	}
-	return on.Eval(ctx, scripts[room], keys, args...)
-}
 
 func (w *keyWrites) addSums() {
 	var fields, amounts []any
@@ -178,6 +141,5 @@ func (db *DB) Write(ctx context.Context, shard Shard, write func(*Tx)) error {
 	if tx.empty() {
 		return nil
 	}
-	_, err := confirmed(ctx, db.Conn, shard.barrier(), func(pipe redis.Pipeliner) *redis.Cmd { return tx.commit(ctx, pipe, EvenWhenFull) })
-	return err
+	return db.write(ctx, tx, func(redis.Pipeliner) {})
 }

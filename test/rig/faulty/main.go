@@ -30,13 +30,13 @@ func (f *faulty) Handle(state []byte, e event.Event) (service.Outcome, error) {
 	return f.Service.Handle(state, e)
 }
 
-func readVersion2(raw jsontext.Value, into *event.Data) error {
+func readVersion2(from *jsontext.Decoder, into *event.Data) error {
 	var v2 struct {
 		event.Data
 
 		Total int64 `json:"total"`
 	}
-	err := json.Unmarshal(raw, &v2)
+	err := json.UnmarshalDecode(from, &v2)
 	*into = v2.Data
 	into.PayAmount = v2.Total
 	return err
