@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"golang.org/x/time/rate"
 
 	"orderflow/internal/store"
 )
@@ -119,18 +117,4 @@ func (in *Inbox) watch(ctx context.Context) error {
 	in.gate.setHalt(halt)
 	in.Health.Report(HealthName, in.gate.pause())
 	return nil
-}
-
-// shareLimits takes this replica's part of the webhook's limits.
-func (in *Inbox) shareLimits(replicas int) {
-	places, line := math.MaxInt, math.MaxInt
-	if in.Caller != nil {
-		places = max(1, in.Webhook.Concurrency/replicas)
-	}
-	if perSecond := in.Webhook.Rate / float64(replicas); perSecond > 0 && in.Caller != nil {
-		in.limiter.SetLimit(rate.Limit(perSecond))
-		// What cannot start within a second or two is better left on the broker.
-		line = 1 + int(min(2*perSecond, math.MaxInt32))
-	}
-	in.gate.resize(places, line)
 }

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"orderflow/internal/config"
 	"orderflow/internal/event"
 	"orderflow/internal/pace"
@@ -42,9 +40,9 @@ type Inbox struct {
 	*Store
 	Options
 
-	gate    *gate
-	limiter *rate.Limiter
-	meter   *meter
+	gate   *gate
+	limits *limits
+	meter  *meter
 	// calling holds the lease of each order that a worker here is busy with.
 	calling sync.Map
 	// stopping ends when no more calls may start, aborting when the running
@@ -55,7 +53,7 @@ type Inbox struct {
 
 // New returns an inbox. It needs Run beside the calls of Receive.
 func New(s *Store, options Options) *Inbox {
-	in := &Inbox{Store: s, Options: options, gate: newGate(options.Consumer.Retry.First), limiter: rate.NewLimiter(rate.Inf, 1)}
+	in := &Inbox{Store: s, Options: options, gate: newGate(options.Consumer.Retry.First), limits: newLimits(options.Webhook)}
 	in.meter = newMeter(s.Service)
 	in.stopping, in.stop = context.WithCancel(context.Background())
 	in.aborting, in.abort = context.WithCancel(context.Background())

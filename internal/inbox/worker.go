@@ -62,27 +62,24 @@ func (in *Inbox) work(c *call) {
 	leaveLine := sync.OnceFunc(func() { in.gate.leaveLine(1) })
 	defer leaveLine()
 
-	var allowed time.Time // by the rate limit
+	var booked time.Time
 	for c != nil {
-		if allowed.IsZero() {
-			allowed = time.Now().Add(in.limiter.Reserve().Delay())
-		}
 		// A long wait is cut short to renew the lease, and then goes on.
 		var made bool
 		var verdict error
-		wait := time.Until(allowed)
-		if renewal := time.Until(c.startBy); wait <= 0 || pace.Sleep(in.stopping, min(wait, renewal)) && wait < renewal {
+		if end, ok := in.limits.await(in.stopping, c.startBy, &booked); ok {
 			leaveLine()
 			made, verdict = in.attempt(c)
+			end()
 		}
 		if c = in.settle(c, made, verdict); made {
-			allowed = time.Time{}
+			booked = time.Time{}
 		}
 	}
 }
 
 // attempt makes the call. It reports false if there is no verdict to record,
-// because the lease has grown too short or the replica is stopping.
+// because the lease has grown too short or the replica is stopping or paused.
 func (in *Inbox) attempt(c *call) (made bool, err error) {
 	body := c.body
 	if c.event.Plain != nil {
@@ -97,7 +94,7 @@ func (in *Inbox) attempt(c *call) (made bool, err error) {
 	// The deadline comes first, so that it holds even if the process freezes next.
 	ctx, cancel := context.WithDeadline(in.aborting, c.startBy.Add(in.Webhook.Timeout))
 	defer cancel()
-	if in.stopping.Err() != nil || time.Now().After(c.startBy) {
+	if in.stopping.Err() != nil || in.gate.halted() || time.Now().After(c.startBy) {
 		return false, nil
 	}
 	err = in.observedCall(ctx, c, body)
@@ -118,6 +115,9 @@ func (in *Inbox) settle(c *call, made bool, verdict error) *call {
 			default:
 				if made {
 					t.answered = c.event.Key()
+				}
+				if c.event.Plain == nil { // the lease has kept it first
+					t.Waiting[0].decoded = &c.event
 				}
 				t.advance()
 			}

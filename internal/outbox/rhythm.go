@@ -12,8 +12,8 @@ const (
 	// fullBatch is worth a send of its own.
 	fullBatch = batchSize / 2
 	// A rest lasts at most this many sends' time, and at most longestRest.
-	mostSends   = 10
-	longestRest = 200 * time.Millisecond
+	mostSends   = 6
+	longestRest = 100 * time.Millisecond
 )
 
 // rhythm makes the shards send together, and not too often.
