@@ -28,14 +28,23 @@ func TestIdleCostAndRedisMemory(t *testing.T) {
 	before := redisBytes(d)
 	shop.Send(shop.Plan(100_000, rig.Paid))
 	shop.Check()
-	pace.Sleep(t.Context(), 25*time.Second) // for the sweep
 	fmt.Printf("Redis: %.0f bytes for a created and paid order, with %d services\n", (redisBytes(d)-before)/100_000, len(d.Services))
 
-	const idle = 30 * time.Second
-	pids := processIDs(d.Replicas)
-	used := cpuSeconds(t, pids...)
-	pace.Sleep(t.Context(), idle)
-	fmt.Printf("idle: %.1f%% of one core, for %d processes\n", 100*(cpuSeconds(t, pids...)-used)/idle.Seconds(), len(d.Replicas))
+	idle := func(whose string, pids []int) {
+		const span = 20 * time.Second
+		used := cpuSeconds(t, pids...)
+		pace.Sleep(t.Context(), span)
+		fmt.Printf("idle: %.1f%% of one core for %s\n", 100*(cpuSeconds(t, pids...)-used)/span.Seconds(), whose)
+	}
+	idle("our producer and consumers", processIDs(d.Replicas))
+
+	d = rig.Deploy(t, d.Stack, nil)
+	var stock []int
+	for _, service := range d.Services {
+		stock = append(stock, startStockConsumer(d, service).PID())
+	}
+	pace.Sleep(t.Context(), 5*time.Second) // until they have their queues
+	idle("as many stock consumers, which is the client library alone", stock)
 }
 
 func TestBacklogMemory(t *testing.T) {

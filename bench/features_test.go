@@ -105,7 +105,6 @@ func TestOperatorsAtScale(t *testing.T) {
 		shop.Send(shop.Plan(orders-len(shop.Orders), created))
 		shop.AwaitHandled(d.Services...)
 		rig.Eventually(t, d.Drained)
-		time.Sleep(25 * time.Second) // for the sweep
 		fmt.Printf("%d orders:", orders)
 		quickly := func(title string, do func()) {
 			var times []float64

@@ -64,9 +64,7 @@ func (s *side) offer(rate float64, bulk bool) []float64 {
 	for i := 0; i < len(orders); i += 2 {
 		toPay = append(toPay, orders[i])
 	}
-	for _, o := range toPay {
-		require.NoError(s.d.T, s.post(o))
-	}
+	s.postEach(toPay)
 	s.awaitEffects()
 
 	perRequest, every := 1, max(1, int(rate/samplesPerSecond))|1

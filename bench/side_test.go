@@ -125,23 +125,28 @@ func (s *side) post(o *rig.Order) error {
 func (s *side) sendSingly(orders []*rig.Order) {
 	for chunk := range slices.Chunk(orders, 1000) {
 		for range chunk[0].Steps {
-			next := make(chan *rig.Order, len(chunk))
-			for _, o := range chunk {
-				next <- o
-			}
-			close(next)
-			var senders errgroup.Group
-			for range connections {
-				senders.Go(func() (err error) {
-					for o := range next {
-						err = cmp.Or(err, s.post(o))
-					}
-					return err
-				})
-			}
-			require.NoError(s.d.T, senders.Wait())
+			s.postEach(chunk)
 		}
 	}
+}
+
+// postEach posts the next step of each order, over all connections.
+func (s *side) postEach(orders []*rig.Order) {
+	next := make(chan *rig.Order, len(orders))
+	for _, o := range orders {
+		next <- o
+	}
+	close(next)
+	var senders errgroup.Group
+	for range connections {
+		senders.Go(func() (err error) {
+			for o := range next {
+				err = cmp.Or(err, s.post(o))
+			}
+			return err
+		})
+	}
+	require.NoError(s.d.T, senders.Wait())
 }
 
 func (s *side) awaitEffects() {

@@ -57,8 +57,10 @@ func (all series) measure(t *testing.T, r runner) {
 		if earlier := all[r]; len(earlier) > 0 {
 			orders = int(earlier[len(earlier)-1] * runTime.Seconds() / 2)
 		}
-		all[r] = append(all[r], s.rate(s.Plan(orders, rig.Paid), send))
-		t.Logf("%.0f events/s", all[r][len(all[r])-1])
+		s.rate(s.Plan(orders/3, rig.Paid), send) // new processes must first get their memory and connections
+		planned, before := s.Plan(orders, rig.Paid), s.usage()
+		all[r] = append(all[r], s.rate(planned, send))
+		t.Logf("%.0f events/s; µs of a core for each: %s", all[r][len(all[r])-1], s.usage().perEvent(before, 2*orders))
 		s.check()
 	})
 }

@@ -25,7 +25,7 @@ const HealthName = "service"
 // resumeDue takes up the orders whose retry is due or whose lease has run out,
 // whichever replica had them before.
 func (in *Inbox) resumeDue(ctx context.Context) error {
-	for {
+	for !in.nothingWaits.Load() {
 		orderIDs, err := in.due(ctx)
 		if err != nil {
 			return fmt.Errorf("reach Redis: %w", err)
@@ -39,6 +39,7 @@ func (in *Inbox) resumeDue(ctx context.Context) error {
 			return err
 		}
 	}
+	return nil
 }
 
 // due lists due orders in random order, so that replicas seldom meet. It leaves
@@ -112,6 +113,7 @@ func (in *Inbox) watch(ctx context.Context) error {
 			in.gate.forgetFailures() // an operator has dealt with them, and nothing is left to probe with
 		}
 	}
+	in.nothingWaits.Store(stats.Waiting == 0)
 	in.gate.setFull(stats.Waiting+stats.DeadLetters >= in.Consumer.MaxWaiting)
 	in.shareLimits(max(1, len(replicas)))
 	in.gate.setHalt(halt)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"orderflow/internal/config"
@@ -45,6 +46,8 @@ type Inbox struct {
 	meter  *meter
 	// calling holds the lease of each order that a worker here is busy with.
 	calling sync.Map
+	// nothingWaits spares an idle service the search for what is due.
+	nothingWaits atomic.Bool
 	// stopping ends when no more calls may start, aborting when the running
 	// ones must end.
 	stopping, aborting context.Context

@@ -6,6 +6,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -104,31 +105,38 @@ func (t typed[S]) Handle(stored []byte, e event.Event) (out Outcome, err error) 
 	if !t.rules.OwnCalls {
 		out.CallWebhook(map[string]string{})
 	}
-	t.count(&state, -1, &out)
+	before := t.shares(&state)
 	if err := t.rules.Handle(&state, e, &out.Effects); err != nil {
 		return out, err
 	}
-	t.count(&state, +1, &out)
+	out.Changes = difference(before, t.shares(&state))
 	out.State, err = cbor.Marshal(&state)
 	return out, err
 }
 
 func (t typed[S]) Totals(stored []byte) ([]Change, error) {
-	var out Outcome
 	state, err := State[S](stored)
-	t.count(&state, +1, &out)
-	return out.Changes, err
+	return difference(nil, t.shares(&state)), err
 }
 
-func (t typed[S]) count(state *S, sign int64, out *Outcome) {
-	if t.rules.Totals == nil {
-		return
+func (t typed[S]) shares(state *S) (shares []Change) {
+	if t.rules.Totals != nil {
+		t.rules.Totals(state, func(total Total, n int64) { shares = append(shares, Change{total, n}) })
 	}
-	t.rules.Totals(state, func(total Total, n int64) {
-		if n != 0 {
-			out.Changes = append(out.Changes, Change{total, sign * n})
+	return shares
+}
+
+// difference returns what turns some shares into others, reusing the second. Most
+// shares keep their places, so an event costs only the totals that it moves.
+func difference(before, after []Change) []Change {
+	for i, was := range before {
+		if i < len(after) && after[i].Total == was.Total {
+			after[i].By -= was.By
+		} else {
+			after = append(after, Change{was.Total, -was.By})
 		}
-	})
+	}
+	return slices.DeleteFunc(after, func(c Change) bool { return c.By == 0 })
 }
 
 // State decodes a stored state. Before an order's first event it is the zero S.
