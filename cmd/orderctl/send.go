@@ -48,6 +48,9 @@ func sendCommand() *cobra.Command {
 		if err == nil && result.Failed > 0 {
 			err = fmt.Errorf("%s failed", display.Count(result.Failed, "command"))
 		}
+		if err == nil && result.Accepted+result.Duplicates == 0 {
+			err = errors.New("the input holds no commands")
+		}
 		return errors.Join(err, report(cmd, result, func(p printer, r ops.UploadResult) {
 			p.line("%d accepted, %d already there, %d failed", r.Accepted, r.Duplicates, r.Failed)
 		}))

@@ -118,7 +118,6 @@ func (d Decoder) Decode(m Message) (Received, error) {
 		return Received{}, fmt.Errorf("data.%w", Explain(err))
 	}
 	r.Data = wire.Data.data
-	r.Data.OrderID = cmp.Or(r.Data.OrderID, wire.Subject)
 	if err := checkData(r.Event, wire.Subject); err != nil {
 		return Received{}, fmt.Errorf("data.%w", err)
 	}

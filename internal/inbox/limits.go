@@ -40,7 +40,7 @@ func (l *limits) await(ctx context.Context, deadline time.Time, booked *time.Tim
 		return nil, false
 	}
 	end = func() { l.atOnce.Release(weight) }
-	if booked.IsZero() {
+	if time.Until(*booked) < 0 { // none, or missed while waiting for room
 		*booked = time.Now().Add(l.perSecond.Reserve().Delay())
 	}
 	if wait := time.Until(*booked); wait > 0 && !pace.Sleep(ctx, wait) {

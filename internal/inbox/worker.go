@@ -116,8 +116,9 @@ func (in *Inbox) settle(c *call, made bool, verdict error) *call {
 				if made {
 					t.answered = c.event.Key()
 				}
-				if c.event.Plain == nil { // the lease has kept it first
-					t.Waiting[0].decoded = &c.event
+				// It is no longer first if this write is a repeat of one whose reply was lost.
+				if first := &t.Waiting[0]; c.event.Plain == nil && first.Seq == c.event.Seq {
+					first.decoded = &c.event
 				}
 				t.advance()
 			}

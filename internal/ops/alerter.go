@@ -11,7 +11,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json"
-	"github.com/redis/go-redis/v9"
 
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
@@ -123,11 +122,8 @@ func (a *Alerter) send(ctx context.Context, kind string, about incident, now eve
 }
 
 func (a *Alerter) load(ctx context.Context) error {
-	stored, err := a.DB.Get(ctx, a.DB.AlertsKey()).Bytes()
-	if errors.Is(err, redis.Nil) {
-		return nil
-	}
-	if err != nil {
+	stored, err := a.DB.OpenAlerts(ctx)
+	if err != nil || stored == nil {
 		return err
 	}
 	clear(a.open)
@@ -138,7 +134,7 @@ func (a *Alerter) save(ctx context.Context) error {
 	if !a.unsaved {
 		return nil
 	}
-	err := a.DB.Set(ctx, a.DB.AlertsKey(), store.Encode(&a.open), 0).Err()
+	err := a.DB.SaveOpenAlerts(ctx, store.Encode(&a.open))
 	a.unsaved = err != nil
 	return err
 }

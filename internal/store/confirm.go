@@ -93,15 +93,3 @@ func ReadConfirmed[C redis.Cmder](ctx context.Context, db *DB, shard Shard, read
 	err = db.write(ctx, tx, func(pipe redis.Pipeliner) { cmd = read(pipe) })
 	return cmd, err
 }
-
-// run runs a script on one key, and waits for the replicas.
-func (c *Conn) run(ctx context.Context, script, key string, args ...any) (cmd *redis.Cmd, err error) {
-	err = c.confirmed(ctx, key, func(pipe redis.Pipeliner) { cmd = pipe.Eval(ctx, script, []string{key}, args...) })
-	return cmd, err
-}
-
-// setField is HSET, also when Redis is full.
-func (c *Conn) setField(ctx context.Context, key, field string, value []byte) error {
-	_, err := c.run(ctx, string(EvenWhenFull)+`return redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])`, key, field, value)
-	return err
-}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math"
 	"strconv"
 	"time"
 
@@ -24,9 +25,12 @@ func (tx *Tx) Digest(key string, e *event.Event) {
 	tx.Add(key, strconv.Itoa(part), 1+int64(xxhash.Sum64String(string(e.ID))>>36)) // 28 bits, so no sum overflows
 }
 
-// Lacking returns the parts in which a service has not had just the events that
+// Lacking returns the parts in which a service may lack one of the events that
 // a shard had accepted when the call began.
 func (db *DB) Lacking(ctx context.Context, shard Shard, service string) (Parts, error) {
+	if db.settings.AcceptWeakDurability || db.minReplicas == 0 && db.settings.MinReplicas != nil {
+		return math.MaxUint64, nil // such a Redis may forget that the service has had them
+	}
 	pipe := db.Pipeline()
 	accepted, arrived := pipe.HGetAll(ctx, shard.Accepted()), pipe.HGetAll(ctx, shard.Inbox(service).Arrived())
 	_, err := pipe.Exec(ctx)

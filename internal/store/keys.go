@@ -24,8 +24,8 @@ func (c *Conn) pausedKey() string { return c.prefix() + "paused" }
 // processesKey is a hash: each process's last report on itself.
 func (c *Conn) processesKey() string { return c.prefix() + "processes" }
 
-// AlertsKey is a string: the alerts that are open.
-func (c *Conn) AlertsKey() string { return c.prefix() + "alerts" }
+// alertsKey is a hash with one field: the alerts that are open.
+func (c *Conn) alertsKey() string { return c.prefix() + "alerts" }
 
 // DutyKey is a string that expires: the producer that does a duty.
 func (c *Conn) DutyKey(duty string) string { return c.prefix() + "duty:" + duty }

@@ -128,7 +128,10 @@ func (c *Conn) SaveLayout(ctx context.Context, l Layout) error {
 	if err != nil {
 		return err
 	}
-	saved, err := c.run(ctx, swapScript, c.layoutKey(), l.stored, text)
+	var saved *redis.Cmd
+	err = c.confirmed(ctx, c.layoutKey(), func(pipe redis.Pipeliner) {
+		saved = pipe.Eval(ctx, swapScript, []string{c.layoutKey()}, l.stored, text)
+	})
 	if err == nil && saved.Val() != int64(1) {
 		err = errors.New("the layout has changed meanwhile")
 	}

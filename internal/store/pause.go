@@ -2,18 +2,12 @@ package store
 
 import (
 	"context"
-	"errors"
-
-	"github.com/redis/go-redis/v9"
 )
 
 // Pause returns who has paused a service, or nil.
 func (db *DB) Pause(ctx context.Context, service string) (*Operator, error) {
-	stored, err := db.HGet(ctx, db.pausedKey(), service).Bytes()
-	if errors.Is(err, redis.Nil) {
-		return nil, nil
-	}
-	if err != nil {
+	stored, err := db.field(ctx, db.pausedKey(), service)
+	if err != nil || stored == nil {
 		return nil, err
 	}
 	var by Operator

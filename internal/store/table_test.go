@@ -65,6 +65,18 @@ func TestABatchThatCannotBeWrittenWholeWritesNothing(t *testing.T) {
 	}
 }
 
+func TestAShardThatCannotBeWrittenLeavesTheOthersAlone(t *testing.T) {
+	db := storetest.New(t)
+	table, ids := newTable(db, store.NeedsRoom), []string{"c", "a", "d"}
+	require.NotEqual(t, db.ShardOf("a"), db.ShardOf("c"))
+	require.NotEqual(t, db.ShardOf("a"), db.ShardOf("d"))
+	require.NoError(t, db.Set(t.Context(), totalsKey(db.ShardOf("a")), "text", 0).Err())
+	errs := table.Update(ids, increment)
+	require.ErrorContains(t, errs[1], "WRONGTYPE")
+	require.NoError(t, cmp.Or(errs[0], errs[2]))
+	assert.Equal(t, []tally{{1}, {0}, {1}}, get(t, table, ids...))
+}
+
 func TestOneShardTakesMoreRecordsThanLuaCanUnpack(t *testing.T) {
 	db := storetest.New(t)
 	var ids []string

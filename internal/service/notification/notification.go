@@ -23,13 +23,17 @@ func (t *Texts) handle(c *contact, e event.Event, do *service.Effects) error {
 	if e.Type == event.OrderCreated {
 		c.Phone = e.Data.Phone
 	}
+	phone := c.Phone
+	if e.Type != event.OrderCreated {
+		c.Phone = "" // no later step sends an SMS
+	}
 	text, err := t.render(e)
 	if err != nil || text == "" {
 		return err
 	}
 	do.Tell(e.Data.UserID, text)
-	if c.Phone != "" && (e.Type == event.OrderCreated || e.Type == event.OrderPaid) {
-		do.CallWebhook(map[string]string{"phone": c.Phone, "text": text})
+	if phone != "" && (e.Type == event.OrderCreated || e.Type == event.OrderPaid) {
+		do.CallWebhook(map[string]string{"phone": phone, "text": text})
 	}
 	return nil
 }
