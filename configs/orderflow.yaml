@@ -1,7 +1,8 @@
 # Every setting, at its default. Use a copy with --config FILE.
 #
 # The environment overrides this file: ORDERFLOW_ and the key in capitals, with _ for . and -
-# (ORDERFLOW_REDIS_URL). Flags override both (--redis.url). An unknown key here is an error.
+# (ORDERFLOW_REDIS_URL). Flags override both (--redis.url), but there are none for services,
+# currencies or _file keys. An unknown key here is an error.
 # Each URL, token, secret and key can also come from a file: add _file to its name (http.token_file).
 
 # The deployment's name. It prefixes consumer groups and Redis keys, so several
@@ -51,7 +52,7 @@ retention:
   after: 2160h # 90 days without activity, after which an order loses its event bodies, receipts and messages
 
 consumer:
-  listen: 127.0.0.1:0 # for /healthz and /readyz; port 0 is any free one
+  listen: 127.0.0.1:0 # for /healthz, /readyz and /metrics; port 0 is any free one
   grace: 15s # for running calls after SIGTERM
   max_waiting: 100000 # events and dead letters of one service held in Redis, at which it pauses
   retry:

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/jedib0t/go-pretty/v6/progress"
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -81,27 +80,4 @@ func printRebuilt(p printer, totals []ops.Rebuilt) {
 	}
 	p.table(table.Row{"service", "total", "of", "replayed", "stored", "difference"}, rows)
 	p.line("%d of these orders' %d totals differ. Nothing was written.", len(differ), len(differ)+len(equal))
-}
-
-func addSelectionFlags(cmd *cobra.Command, s *ops.Selection) {
-	cmd.Flags().StringVar(&s.OrderID, "order", "", "only this order")
-	cmd.Flags().Var((*timeFlag)(&s.From), "from", "only events since this time, or this long ago")
-	cmd.Flags().Var((*timeFlag)(&s.To), "to", "only events before this time, or this long ago")
-}
-
-// timeFlag is a time with a zone, or a duration before now.
-type timeFlag event.Time
-
-func (*timeFlag) Type() string   { return "time" }
-func (*timeFlag) String() string { return "" }
-
-func (t *timeFlag) Set(text string) error {
-	if ago, err := time.ParseDuration(text); err == nil {
-		*t = timeFlag(event.TimeOf(time.Now().Add(-ago.Abs())))
-		return nil
-	}
-	if err := (*event.Time)(t).UnmarshalText([]byte(text)); err != nil {
-		return fmt.Errorf("%w, or a duration such as 2h", err)
-	}
-	return nil
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
-	"os/user"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,7 +14,6 @@ import (
 	"orderflow/internal/config"
 	"orderflow/internal/display"
 	"orderflow/internal/ops"
-	"orderflow/internal/store"
 )
 
 // connected makes cmd run with the deployment open, and gives it --json.
@@ -76,15 +73,4 @@ func (p printer) table(header table.Row, rows []table.Row) {
 		w.AppendRow(row)
 	}
 	w.Render()
-}
-
-// addOperatorFlags adds the flags that fill the audit log's who and why.
-func addOperatorFlags(cmd *cobra.Command, by *store.Operator) {
-	name := fmt.Sprint("uid ", os.Getuid())
-	if current, err := user.Current(); err == nil {
-		name = current.Username
-	}
-	host, _ := os.Hostname() // the name alone will do
-	cmd.Flags().StringVar(&by.Name, "by", name+"@"+host, "who does this, for the audit log")
-	cmd.Flags().StringVar(&by.Reason, "reason", "", "why, for the audit log")
 }

@@ -27,7 +27,7 @@ func EnvName(key string) string { return envPrefix + strings.ToUpper(envSpelling
 // AddFlags adds --config, and a flag named after each key. Help shows only
 // --config, so that a command's own flags stand out.
 func AddFlags(flags *pflag.FlagSet) {
-	flags.String("config", os.Getenv(EnvName("config")), "settings `file`; any key in it is also a flag, such as --redis.url")
+	flags.String("config", os.Getenv(EnvName("config")), "settings `file`; its fixed keys are also flags, such as --redis.url")
 	for key, value := range defaults {
 		flags.String(key, value, "")
 		flags.Lookup(key).Hidden = true

@@ -4,6 +4,7 @@ package console
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"orderflow/internal/config"
 	"orderflow/internal/ops"
 	"orderflow/internal/pace"
+	"orderflow/internal/store"
 	"orderflow/internal/telemetry"
 	"orderflow/internal/web"
 )
@@ -64,7 +66,9 @@ func Run(ctx context.Context, cfg *config.Config, rules ops.Rules) error {
 func (c *console) follow(ctx context.Context, rules ops.Rules) error {
 	var d *ops.Deployment
 	err := pace.Retry(ctx, func() (err error) {
-		if d, err = ops.Open(ctx, c.cfg); err != nil {
+		if d, err = ops.Open(ctx, c.cfg); errors.Is(err, store.ErrUnfit) {
+			return pace.Final(err)
+		} else if err != nil {
 			c.health.Report("Redis", err)
 		}
 		return err

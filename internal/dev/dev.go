@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,11 +20,7 @@ import (
 	"orderflow/internal/telemetry"
 )
 
-const (
-	usualAPIPort     = 18084
-	usualConsolePort = 18085
-	startTimeout     = 2 * time.Minute
-)
+const startTimeout = 2 * time.Minute
 
 // Options say where and how much to run.
 type Options struct {
@@ -105,15 +102,15 @@ func (s *session) start(ctx context.Context, stack *devstack.Stack) error {
 func (s *session) chooseAddresses(stack *devstack.Stack) error {
 	s.env = append(append(stack.Env(), s.env...), config.EnvName("env")+"="+s.Config.Env)
 	return errors.Join(
-		s.chooseAddress("http.listen", &s.Config.HTTP.Listen, usualAPIPort),
-		s.chooseAddress("console.listen", &s.Config.Console.Listen, usualConsolePort),
+		s.chooseAddress("http.listen", &s.Config.HTTP.Listen),
+		s.chooseAddress("console.listen", &s.Config.Console.Listen),
 	)
 }
 
 // chooseAddress keeps an address that the user has set.
-func (s *session) chooseAddress(key string, listen *string, usualPort int) (err error) {
+func (s *session) chooseAddress(key string, listen *string) (err error) {
 	if *listen == config.Default(key) {
-		*listen, err = devstack.FreeAddr(usualPort)
+		*listen, err = devstack.FreeAddr(int(netip.MustParseAddrPort(*listen).Port()))
 	}
 	s.env = append(s.env, config.EnvName(key)+"="+*listen)
 	return err

@@ -27,7 +27,7 @@ func findTool(ctx context.Context, name, versionFlag string) (path, version stri
 	}
 	version = strings.TrimSpace(string(output))
 	if err != nil {
-		return "", "", fmt.Errorf("%s does not work; `make run` installs what is missing: %w\n%s", path, err, version)
+		return "", "", fmt.Errorf("%s does not work; `scripts/install-tools.sh redis jdk maven` installs what is missing: %w\n%s", path, err, version)
 	}
 	return path, version, nil
 }
@@ -56,6 +56,6 @@ func findRedis(ctx context.Context) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("need Redis %d or later, but %s is %q; upgrade it, then try `make run` again",
+	return "", fmt.Errorf("need Redis %d or later, but %s is %q; upgrade it",
 		minRedisMajor, path, version)
 }

@@ -103,12 +103,12 @@ func (s *Store) Revive(ctx context.Context, letter Buried, by store.Operator) (s
 	if err != nil || stillDead != nil {
 		return stillDead, err
 	}
-	return nil, s.exhume(ctx, letter, by.Did(ActionRetry))
+	return nil, s.exhume(ctx, letter, by.Did(actionRetry))
 }
 
 // Discard removes a dead letter. Its bytes stay in the audit log.
 func (s *Store) Discard(ctx context.Context, letter Buried, by store.Operator) error {
-	action := by.Did(ActionSkip)
+	action := by.Did(actionSkip)
 	action.Body = letter.Message.Body
 	return s.exhume(ctx, letter, action)
 }

@@ -14,8 +14,8 @@ import (
 
 // What operators do to held orders, as the audit log names it.
 const (
-	ActionRetry = "retry"
-	ActionSkip  = "skip"
+	actionRetry = "retry"
+	actionSkip  = "skip"
 )
 
 // Held is an order and the service's record of it.
@@ -86,7 +86,7 @@ func (s *Store) Tally(ctx context.Context, reason Reason) (Tally, error) {
 
 // Retry has a replica try the orders again at once, with a clean slate.
 func (s *Store) Retry(orders []Held, by store.Operator) (done []bool, err error) {
-	return s.operate(orders, by.Did(ActionRetry), func(e edit, _ *store.Action) bool {
+	return s.operate(orders, by.Did(actionRetry), func(e edit, _ *store.Action) bool {
 		if e.Hold.Reason != Parked && e.Hold.Reason != Retrying {
 			return false
 		}
@@ -98,7 +98,7 @@ func (s *Store) Retry(orders []Held, by store.Operator) (done []bool, err error)
 
 // Skip moves each order past the event that holds it, with no effects.
 func (s *Store) Skip(orders []Held, by store.Operator) (done []bool, err error) {
-	return s.operate(orders, by.Did(ActionSkip), func(e edit, action *store.Action) bool {
+	return s.operate(orders, by.Did(actionSkip), func(e edit, action *store.Action) bool {
 		first := new(e.Waiting[0])
 		if first.Seq > e.Cursor+1 { // what holds the order is the event that it lacks
 			e.Cursor++

@@ -1,3 +1,9 @@
+// Package inbox is the idempotency layer in front of a service. It makes each
+// event take effect once and in order, however often and in whatever order the
+// broker delivers it, and however many replicas think that it is theirs.
+//
+// All of that rests on one Record for each service and order, which changes
+// only by compare-and-set, together with the event's effects.
 package inbox
 
 import (

@@ -1,9 +1,3 @@
-// Package inbox is the idempotency layer in front of a service. It makes each
-// event take effect once and in order, however often and in whatever order the
-// broker delivers it, and however many replicas think that it is theirs.
-//
-// All of that rests on one Record for each service and order, which changes
-// only by compare-and-set, together with the event's effects.
 package inbox
 
 import (
@@ -22,9 +16,9 @@ type Record struct {
 	// State is the handler's own.
 	State    cbor.RawMessage `cbor:"3,keyasint,omitzero"`
 	Receipts []Receipt       `cbor:"4,keyasint,omitempty"`
+	Waiting  []Waiting       `cbor:"5,keyasint,omitempty"`
 	// Hold says why the first of the Waiting events is not done yet.
-	Waiting []Waiting `cbor:"5,keyasint,omitempty"`
-	Hold    Hold      `cbor:"6,keyasint,omitzero"`
+	Hold Hold `cbor:"6,keyasint,omitzero"`
 
 	// edits counts the changes that the lengths above need not show.
 	edits int

@@ -110,13 +110,7 @@ func totalOf(field string) service.Total {
 	return service.Total{Name: name, Of: of}
 }
 
-// eachShard asks the same of every shard, in one round trip.
+// eachShard asks the same of the service's keys in every shard.
 func eachShard[R any](ctx context.Context, s *Store, ask func(redis.Pipeliner, store.InboxKeys) R) ([]R, error) {
-	pipe := s.db.Pipeline()
-	replies := make([]R, len(s.shards))
-	for i, keys := range s.shards {
-		replies[i] = ask(pipe, keys)
-	}
-	_, err := pipe.Exec(ctx)
-	return replies, err
+	return store.EachShard(ctx, s.db, s.db.Shards, func(pipe redis.Pipeliner, shard store.Shard) R { return ask(pipe, s.shards[shard.Index]) })
 }

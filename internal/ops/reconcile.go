@@ -114,49 +114,35 @@ func (r *reconciler) note(d Difference) {
 
 func (r *reconciler) checkHistories(ctx context.Context, shard store.Shard, orderIDs []string) error {
 	r.Progress(len(orderIDs))
-	orders, err := r.orders.Get(ctx, orderIDs...)
+	r.Orders += len(orderIDs)
+	lost, err := r.lost(ctx, orderIDs, r.services, func(s int, record *inbox.Record, e event.Event) bool {
+		return r.compare(ctx, r.services[s].Service, e, record, r.horizons[s][shard.Index])
+	})
 	if err != nil {
 		return err
 	}
-	r.Orders += len(orders)
-	lost := make([][]event.Event, len(orders))
-	for s, service := range r.services {
-		records, err := service.Records(ctx, orderIDs...)
-		if err != nil {
-			return err
-		}
-		for i := range orders {
-			for _, e := range r.compare(ctx, service.Service, orders[i].Whole(), &records[i], r.horizons[s][shard.Index]) {
-				if !slices.ContainsFunc(lost[i], func(other event.Event) bool { return other.Seq == e.Seq }) {
-					lost[i] = append(lost[i], e)
-				}
-			}
-		}
-	}
-	return r.republish(ctx, shard, slices.Concat(lost...))
+	return r.republish(ctx, shard, lost)
 }
 
-// compare returns the events that a service should have and has not.
-func (r *reconciler) compare(ctx context.Context, service string, history []event.Event, record *inbox.Record, horizon event.Time) (lost []event.Event) {
-	for _, e := range history {
-		differ := func(format string, repaired bool) {
-			r.note(Difference{service, e.Data.OrderID, fmt.Sprintf(format, e.Seq, e.Type), repaired})
-		}
-		switch id, has := record.Has(e.Seq); {
-		case !has && !r.publishedBy(ctx, e, horizon):
-			r.UnderWay++
-		case !has:
-			differ("never got event %d, %s", r.Repair)
-			lost = append(lost, e)
-		case id != "" && id != e.ID:
-			differ("has another event than the history's as event %d, %s", false)
-		case e.Seq > record.Cursor:
-			r.Held++
-		case record.Receipt(e.Seq).Outcome == inbox.Skipped:
-			r.Skipped++
-		}
+// compare notes what has become of an event in a service, and reports whether it is lost.
+func (r *reconciler) compare(ctx context.Context, service string, e event.Event, record *inbox.Record, horizon event.Time) (lost bool) {
+	differ := func(format string, repaired bool) {
+		r.note(Difference{service, e.Data.OrderID, fmt.Sprintf(format, e.Seq, e.Type), repaired})
 	}
-	return lost
+	switch id, has := record.Has(e.Seq); {
+	case !has && !r.publishedBy(ctx, e, horizon):
+		r.UnderWay++
+	case !has:
+		differ("never got event %d, %s", r.Repair)
+		return true
+	case id != "" && id != e.ID:
+		differ("has another event than the history's as event %d, %s", false)
+	case e.Seq > record.Cursor:
+		r.Held++
+	case record.Receipt(e.Seq).Outcome == inbox.Skipped:
+		r.Skipped++
+	}
+	return false
 }
 
 // publishedBy reports whether an event had left the outbox by the horizon. Its own

@@ -120,7 +120,7 @@ func (s *Sweep) sweep(ctx context.Context, shard store.Shard, all []window) erro
 	for page, err := range s.DB.Indexed(ctx, shard.Activity(), from, to) {
 		var lost []event.Event
 		if err == nil {
-			lost, err = s.lost(ctx, page.Members, windows)
+			lost, err = s.lostIn(ctx, page.Members, windows)
 		}
 		if err == nil {
 			err = s.orders.Republish(ctx, shard, lost)
@@ -149,28 +149,14 @@ func (s *Sweep) noteSwept(ctx context.Context, shard store.Shard, windows []wind
 	})
 }
 
-// lost returns the orders' events that some service should have and has not.
-func (d *Deployment) lost(ctx context.Context, orderIDs []string, windows []window) ([]event.Event, error) {
-	orders, err := d.orders.Get(ctx, orderIDs...)
-	if err != nil {
-		return nil, err
-	}
-	records := make([][]inbox.Record, len(windows))
+// lostIn returns the orders' events that some service should have and has not.
+func (s *Sweep) lostIn(ctx context.Context, orderIDs []string, windows []window) ([]event.Event, error) {
+	services := make([]*inbox.Store, len(windows))
 	for i, w := range windows {
-		if records[i], err = w.service.Records(ctx, orderIDs...); err != nil {
-			return nil, err
-		}
+		services[i] = w.service
 	}
-	var lost []event.Event
-	for o := range orders {
-		for _, e := range orders[o].Whole() {
-			for i, w := range windows {
-				if _, has := records[i][o].Has(e.Seq); !has && e.Time <= w.to {
-					lost = append(lost, e)
-					break
-				}
-			}
-		}
-	}
-	return lost, nil
+	return s.lost(ctx, orderIDs, services, func(i int, record *inbox.Record, e event.Event) bool {
+		_, has := record.Has(e.Seq)
+		return !has && e.Time <= windows[i].to
+	})
 }

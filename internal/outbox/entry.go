@@ -68,12 +68,10 @@ func newestEntry(ctx context.Context, pipe redis.Pipeliner, key string) *redis.X
 
 // ends returns the id at one end of each shard's outbox, unless it is empty.
 func (o *Orders) ends(ctx context.Context, shards []store.Shard, end streamEnd) (map[store.Shard]store.EntryID, error) {
-	pipe := o.db.Pipeline()
-	replies := make([]*redis.XMessageSliceCmd, len(shards))
-	for i, shard := range shards {
-		replies[i] = end(ctx, pipe, shard.Outbox())
-	}
-	if _, err := pipe.Exec(ctx); err != nil {
+	replies, err := store.EachShard(ctx, o.db, shards, func(pipe redis.Pipeliner, shard store.Shard) *redis.XMessageSliceCmd {
+		return end(ctx, pipe, shard.Outbox())
+	})
+	if err != nil {
 		return nil, err
 	}
 	ids := map[store.Shard]store.EntryID{}

@@ -119,12 +119,10 @@ type Backlog struct {
 
 // Measure reads the outbox's size, which Submit then holds against the limit.
 func (o *Orders) Measure(ctx context.Context) (Backlog, error) {
-	pipe := o.db.Pipeline()
-	lengths := make([]*redis.IntCmd, len(o.db.Shards))
-	for i, shard := range o.db.Shards {
-		lengths[i] = pipe.XLen(ctx, shard.Outbox())
-	}
-	if _, err := pipe.Exec(ctx); err != nil {
+	lengths, err := store.EachShard(ctx, o.db, o.db.Shards, func(pipe redis.Pipeliner, shard store.Shard) *redis.IntCmd {
+		return pipe.XLen(ctx, shard.Outbox())
+	})
+	if err != nil {
 		return Backlog{}, err
 	}
 	var backlog Backlog

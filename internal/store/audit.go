@@ -41,12 +41,10 @@ func (tx *Tx) Record(a Action) { tx.Append(tx.Shard.Audit(), actionField, Encode
 
 // Audit reads the latest actions, newest first.
 func (db *DB) Audit(ctx context.Context, limit int) ([]Action, error) {
-	pipe := db.Pipeline()
-	replies := make([]*redis.XMessageSliceCmd, len(db.Shards))
-	for i, shard := range db.Shards {
-		replies[i] = pipe.XRevRangeN(ctx, shard.Audit(), "+", "-", int64(limit))
-	}
-	if _, err := pipe.Exec(ctx); err != nil {
+	replies, err := EachShard(ctx, db, db.Shards, func(pipe redis.Pipeliner, shard Shard) *redis.XMessageSliceCmd {
+		return pipe.XRevRangeN(ctx, shard.Audit(), "+", "-", int64(limit))
+	})
+	if err != nil {
 		return nil, err
 	}
 	var actions []Action
@@ -63,4 +61,9 @@ func (db *DB) Audit(ctx context.Context, limit int) ([]Action, error) {
 	}
 	slices.SortStableFunc(actions, func(a, b Action) int { return cmp.Compare(b.Time, a.Time) })
 	return actions[:min(limit, len(actions))], nil
+}
+
+// Record adds an action that concerns no one order to the audit log.
+func (db *DB) Record(ctx context.Context, a Action) error {
+	return db.Write(ctx, db.Shards[0], func(tx *Tx) { tx.Record(a) })
 }

@@ -67,8 +67,8 @@ func (c *Conn) Now(ctx context.Context) (event.Time, error) {
 	return event.TimeOf(now), err
 }
 
-// EachMaster visits every server that holds data, one at a time.
-func (c *Conn) EachMaster(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
+// eachMaster visits every server that holds data, one at a time.
+func (c *Conn) eachMaster(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
 	if single, ok := c.UniversalClient.(*redis.Client); ok {
 		return visit(ctx, single)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/redis/go-redis/v9"
+
 	"orderflow/internal/naming"
 )
 
@@ -45,3 +47,14 @@ func (db *DB) Refresh(ctx context.Context) error {
 
 // ShardOf returns the shard that holds an order.
 func (db *DB) ShardOf(orderID string) Shard { return db.Shards[naming.Shard(orderID, len(db.Shards))] }
+
+// EachShard asks the same of some shards, in one round trip.
+func EachShard[R any](ctx context.Context, db *DB, shards []Shard, ask func(redis.Pipeliner, Shard) R) ([]R, error) {
+	pipe := db.Pipeline()
+	replies := make([]R, len(shards))
+	for i, shard := range shards {
+		replies[i] = ask(pipe, shard)
+	}
+	_, err := pipe.Exec(ctx)
+	return replies, err
+}

@@ -25,7 +25,7 @@ func (c *Conn) CheckDurability(ctx context.Context) error {
 
 // Weaknesses lists the settings by which Redis could lose data.
 func (c *Conn) Weaknesses(ctx context.Context) (weak []string, err error) {
-	err = c.EachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
+	err = c.eachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
 		info := node.InfoMap(ctx, "server")
 		if err := info.Err(); err != nil {
 			return err
@@ -64,7 +64,7 @@ func (c *Conn) Weaknesses(ctx context.Context) (weak []string, err error) {
 // MemoryUse returns how full the fullest master is, from 0 to 1: of its
 // maxmemory or, without one, of its machine.
 func (c *Conn) MemoryUse(ctx context.Context) (most float64, err error) {
-	err = c.EachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
+	err = c.eachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
 		info := node.InfoMap(ctx, "memory")
 		bytes := func(name string) float64 {
 			n, _ := strconv.ParseFloat(info.Item("Memory", name), 64) // 0 where it is not told

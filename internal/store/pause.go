@@ -28,8 +28,3 @@ func (db *DB) SetPaused(ctx context.Context, service string, paused bool, by Ope
 	}
 	return db.HDel(ctx, db.pausedKey(), service).Err()
 }
-
-// Record adds an action that concerns no one order to the audit log.
-func (db *DB) Record(ctx context.Context, a Action) error {
-	return db.Write(ctx, db.Shards[0], func(tx *Tx) { tx.Record(a) })
-}

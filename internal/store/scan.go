@@ -15,7 +15,6 @@ const pageSize = 500
 // IndexPage is the members of an index that lie in a span of time.
 type IndexPage struct {
 	Members []string
-	Times   []event.Time
 	// End is the end of the span. Nothing up to it is left for later pages.
 	End event.Time
 }
@@ -46,7 +45,7 @@ func (c *Conn) indexPage(ctx context.Context, key string, from, to event.Time) (
 	}
 	for _, z := range found {
 		member, _ := z.Member.(string)
-		page.Members, page.Times = append(page.Members, member), append(page.Times, event.Time(z.Score))
+		page.Members = append(page.Members, member)
 	}
 	return page, err
 }

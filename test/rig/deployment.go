@@ -97,7 +97,7 @@ func (d *Deployment) Publish(messages ...event.Message) {
 	require.NoError(d.T, sender.Send(d.T.Context(), d.DB.Layout().Queues[0], messages))
 }
 
-// Group returns a service's consumer group.
+// Group returns a service's consumer group on the first topic.
 func (d *Deployment) Group(service string) string {
 	return naming.ConsumerGroup(d.Settings["env"], service)
 }

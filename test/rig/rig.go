@@ -73,7 +73,7 @@ func SharedStack(t testing.TB) *devstack.Stack {
 	return shared
 }
 
-// IdleStack returns servers of the test's own, not started yet.
+// IdleStack is StackWith for a test that changes only the broker's settings.
 func IdleStack(t testing.TB, brokerSettings map[string]string) *devstack.Stack {
 	return StackWith(t, devstack.Options{BrokerSettings: brokerSettings})
 }
@@ -109,4 +109,11 @@ func Expect(ok bool, format string, args ...any) error {
 		return nil
 	}
 	return fmt.Errorf(format, args...)
+}
+
+// File returns the path of a new file that holds text.
+func File(t testing.TB, text string) string {
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
 }

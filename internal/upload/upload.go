@@ -1,4 +1,5 @@
-package ops
+// Package upload submits a file of commands to a producer.
+package upload
 
 import (
 	"bytes"
@@ -18,9 +19,9 @@ import (
 
 const (
 	chunkBytes = 4 << 20
-	// uploadPatience is how long one chunk is repeated while the producer cannot take it.
-	uploadPatience = 20 * time.Second
-	keptFailures   = 1000
+	// patience is how long one chunk is repeated while the producer cannot take it.
+	patience     = 20 * time.Second
+	keptFailures = 1000
 )
 
 // Upload submits a file of commands, in order and in flat memory.
@@ -38,8 +39,8 @@ type LineFailure struct {
 	Detail string `json:"detail"`
 }
 
-// UploadResult counts what became of the commands.
-type UploadResult struct {
+// Result counts what became of the commands.
+type Result struct {
 	Accepted   int `json:"accepted"`
 	Duplicates int `json:"duplicates"`
 	Failed     int `json:"failed"`
@@ -55,7 +56,7 @@ type chunk struct {
 }
 
 // Run reads the next chunk while the last one is being sent.
-func (u Upload) Run(ctx context.Context, input io.Reader) (result UploadResult, err error) {
+func (u Upload) Run(ctx context.Context, input io.Reader) (result Result, err error) {
 	chunks, read := make(chan chunk), make(chan error, 1)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -103,7 +104,7 @@ func readChunks(ctx context.Context, input io.Reader, chunks chan<- chunk) error
 	return flush()
 }
 
-func (u Upload) send(ctx context.Context, c chunk, result *UploadResult) error {
+func (u Upload) send(ctx context.Context, c chunk, result *Result) error {
 	if len(c.lines) > 0 {
 		replies, err := u.post(ctx, c.body)
 		if err != nil {
@@ -133,7 +134,7 @@ func (u Upload) send(ctx context.Context, c chunk, result *UploadResult) error {
 // post repeats the request until every command has a definite answer, since a
 // later one may depend on it.
 func (u Upload) post(ctx context.Context, body []byte) (results []api.Result, err error) {
-	deadline := time.Now().Add(uploadPatience)
+	deadline := time.Now().Add(patience)
 	err = pace.Retry(ctx, func() error {
 		var err error
 		results, err = u.Client.Submit(ctx, fmt.Sprint("backfill=", u.Backfill), body)

@@ -1,0 +1,38 @@
+package ops
+
+import (
+	"context"
+
+	"orderflow/internal/event"
+	"orderflow/internal/inbox"
+)
+
+// lost holds each event of the orders against each service's record. It returns,
+// once and in sequence, those that any of the services has lost.
+func (d *Deployment) lost(ctx context.Context, orderIDs []string, services []*inbox.Store,
+	hasLost func(service int, record *inbox.Record, e event.Event) bool,
+) ([]event.Event, error) {
+	orders, err := d.orders.Get(ctx, orderIDs...)
+	if err != nil {
+		return nil, err
+	}
+	records := make([][]inbox.Record, len(services))
+	for s, service := range services {
+		if records[s], err = service.Records(ctx, orderIDs...); err != nil {
+			return nil, err
+		}
+	}
+	var lost []event.Event
+	for o := range orders {
+		for _, e := range orders[o].Whole() {
+			needed := false
+			for s := range services {
+				needed = hasLost(s, &records[s][o], e) || needed
+			}
+			if needed {
+				lost = append(lost, e)
+			}
+		}
+	}
+	return lost, nil
+}
