@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -11,13 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"orderflow/internal/inbox"
 	"orderflow/internal/pace"
 	"orderflow/test/rig"
 )
 
 const (
 	samplesPerSecond = 200
-	lookInterval     = 3 * time.Millisecond
+	lookInterval     = 5 * time.Millisecond
 	bulkInterval     = 10 * time.Millisecond
 )
 
@@ -99,30 +101,56 @@ func (s *side) offer(rate float64, bulk bool) []float64 {
 }
 
 func (s *side) observe(samples <-chan sample) (times []float64) {
-	var open []sample
+	open := map[*rig.Order]time.Time{}
 	for more := true; (more || len(open) > 0) && pace.Sleep(s.d.T.Context(), lookInterval); {
 		for waiting := true; waiting && more; {
 			select {
 			case next, ok := <-samples:
 				if more = ok; ok {
-					open = append(open, next)
+					open[next.order] = next.due
 				}
 			default:
 				waiting = false
 			}
 		}
-		if len(open) == 0 {
-			continue
+		// Looking shares the machine with what it measures, so it asks no more than it must.
+		done := slices.Collect(maps.Keys(open))
+		for _, service := range compared {
+			done = s.appliedBy(service, done)
 		}
-		orders := make([]*rig.Order, len(open))
-		for i, each := range open {
-			orders[i] = each.order
-		}
-		for i, done := range slices.Backward(s.tookEffect(orders)) {
-			if done {
-				times, open = append(times, float64(time.Since(open[i].due).Microseconds())/1000), slices.Delete(open, i, i+1)
-			}
+		for _, o := range done {
+			times = append(times, float64(time.Since(open[o]).Microseconds())/1000)
+			delete(open, o)
 		}
 	}
 	return times
+}
+
+// appliedBy returns the orders whose last accepted step a service has applied.
+func (s *side) appliedBy(service string, orders []*rig.Order) (applied []*rig.Order) {
+	if len(orders) == 0 {
+		return nil
+	}
+	keys := make([]string, len(orders))
+	for i, o := range orders {
+		if keys[i] = o.ID(); s.stock {
+			keys[i] = stockKey(s.d, service, "seen:"+o.EventIDs[len(o.EventIDs)-1])
+		}
+	}
+	if s.stock {
+		for i, value := range s.d.DB.MGet(s.d.T.Context(), keys...).Val() {
+			if value != nil && value != "0" {
+				applied = append(applied, orders[i])
+			}
+		}
+		return applied
+	}
+	records, err := inbox.NewStore(s.d.DB, service).Records(s.d.T.Context(), keys...)
+	require.NoError(s.d.T, err)
+	for i := range records {
+		if records[i].Cursor == len(orders[i].EventIDs) {
+			applied = append(applied, orders[i])
+		}
+	}
+	return applied
 }

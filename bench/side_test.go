@@ -18,7 +18,6 @@ import (
 
 	"orderflow/internal/api"
 	"orderflow/internal/devstack"
-	"orderflow/internal/inbox"
 	"orderflow/internal/pace"
 	"orderflow/test/rig"
 )
@@ -161,31 +160,6 @@ func (s *side) awaitEffects() {
 			return rig.Expect(handled >= want, "%s has handled %d of %d", service, handled, want)
 		})
 	}
-}
-
-// tookEffect reports, for each order, whether all services have applied its last accepted step.
-func (s *side) tookEffect(orders []*rig.Order) []bool {
-	done := slices.Repeat([]bool{true}, len(orders))
-	for _, service := range compared {
-		keys := make([]string, len(orders))
-		for i, o := range orders {
-			if keys[i] = o.ID(); s.stock {
-				keys[i] = stockKey(s.d, service, "seen:"+o.EventIDs[len(o.EventIDs)-1])
-			}
-		}
-		if s.stock {
-			for i, value := range s.d.DB.MGet(s.d.T.Context(), keys...).Val() {
-				done[i] = done[i] && value != nil && value != "0"
-			}
-			continue
-		}
-		records, err := inbox.NewStore(s.d.DB, service).Records(s.d.T.Context(), keys...)
-		require.NoError(s.d.T, err)
-		for i := range records {
-			done[i] = done[i] && records[i].Cursor == len(orders[i].EventIDs)
-		}
-	}
-	return done
 }
 
 // check is the standard check, or for the stock side as much of it as that can meet.
