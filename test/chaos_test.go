@@ -3,7 +3,6 @@
 package test
 
 import (
-	"cmp"
 	"flag"
 	"math/rand/v2"
 	"slices"
@@ -21,12 +20,10 @@ import (
 )
 
 var (
-	chaosFaults = flag.Int("faults", 0, "how many faults a chaos test causes; 0 for a few")
-	chaosEvents = flag.Int("events", 0, "the least number of events that a chaos test sends; 0 for a number that suits the faults")
+	chaosFaults = flag.Int("faults", 16, "how many faults a chaos test causes")
+	chaosEvents = flag.Int("events", 20_000, "the least number of events that a chaos test sends")
 	chaosSeed   = flag.Uint64("seed", 1, "the seed of a chaos test's faults")
 )
-
-const eventsPerFault = 1250
 
 // fault is something that goes wrong with a target, and later ends.
 type fault struct {
@@ -60,7 +57,7 @@ func TestChaos(t *testing.T) {
 		processFaults(t, stack.Redis), processFaults(t, stack.Broker), processFaults(t, stack.NameServer),
 		wireFaults("Redis", redis), wireFaults("the broker", broker), wireFaults("the name server", nameServer),
 	)
-	runChaos(t, stack, rig.Settings{"redis.url": "redis://" + redis.Addr, "rocketmq.name_servers": nameServer.Addr}, faults, 16)
+	runChaos(t, stack, rig.Settings{"redis.url": "redis://" + redis.Addr, "rocketmq.name_servers": nameServer.Addr}, faults, 1)
 }
 
 // redisFaults strikes one node of a group at a time, and lets the group recover before the next.
@@ -96,13 +93,13 @@ func TestChaosSentinel(t *testing.T) {
 
 func runReplicatedChaos(t *testing.T, stack *devstack.Stack, redis *devstack.ReplicatedRedis) {
 	faults := slices.Concat(redisFaults(t, redis), nodeFaults(t, stack.Brokers), nodeFaults(t, stack.NameServers))
-	runChaos(t, stack, rig.Settings{"redis.url": redis.URL, "rocketmq.failover_after": "5s"}, faults, 4)
+	runChaos(t, stack, rig.Settings{"redis.url": redis.URL, "rocketmq.failover_after": "5s"}, faults, 2)
 }
 
-// runChaos causes the faults, and faults of our own programs, under load.
-func runChaos(t *testing.T, stack *devstack.Stack, settings rig.Settings, faults []fault, usualCount int) {
-	count := cmp.Or(*chaosFaults, usualCount)
-	events := cmp.Or(*chaosEvents, count*eventsPerFault)
+// runChaos causes the faults, and faults of our own programs, under load. Where
+// each takes longer to recover from, the flags' numbers are divided by slowness.
+func runChaos(t *testing.T, stack *devstack.Stack, settings rig.Settings, faults []fault, slowness int) {
+	count, events := *chaosFaults/slowness, *chaosEvents/slowness
 	receiver := rig.NewReceiver(t)
 	settings["services.warehouse.webhook.timeout"] = "3s"
 	d := rig.Deploy(t, stack, receiver.As("services.warehouse", settings))

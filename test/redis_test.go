@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"path"
 	"slices"
 	"syscall"
 	"testing"
@@ -85,6 +86,25 @@ func TestNothingIsAcceptedThatNoReplicaHas(t *testing.T) {
 	assert.Zero(t, d.Stats("points").Handled)
 
 	require.NoError(t, replicas[0].Start(t.Context()))
+	shop.Send(orders)
+	shop.Check()
+}
+
+// One replica's word is not enough while Sentinel could still promote the other.
+func TestNothingIsAcceptedThatAPromotableReplicaLacks(t *testing.T) {
+	t.Parallel()
+	redis := rig.Sentinel(t)
+	for _, sentinel := range redis.Sentinels {
+		require.NoError(t, sentinel.Redis(t.Context(), "SENTINEL", "SET", path.Base(redis.URL), "down-after-milliseconds", time.Hour.Milliseconds()).Err())
+	}
+	d := rig.Running(t, rig.SharedStack(t), rig.Settings{"redis.url": redis.URL})
+	shop := d.Shop()
+	orders := shop.Plan(1, rig.Paid)
+	lagging := without(redis.Groups[0], rig.AwaitMaster(t, redis.Groups[0]))[0]
+	require.NoError(t, lagging.Signal(syscall.SIGSTOP))
+	requireUnavailable(d, orders[0])
+
+	require.NoError(t, lagging.Signal(syscall.SIGCONT))
 	shop.Send(orders)
 	shop.Check()
 }
