@@ -53,8 +53,8 @@ type Event struct {
 	Type Type `cbor:"2,keyasint"`
 	Time Time `cbor:"3,keyasint"`
 	// Seq counts the order's events from 1. The plain form has none, and it is 0.
-	Seq         int    `cbor:"4,keyasint"`
-	Data        Data   `cbor:"5,keyasint"`
+	Seq         int    `cbor:"4,keyasint,omitempty"`
+	Data        Data   `cbor:"5,keyasint,omitempty"`
 	TraceParent string `cbor:"6,keyasint,omitempty"`
 	// Backfill marks an event from before Orderflow, for which nothing is sent.
 	Backfill bool `cbor:"7,keyasint,omitempty"`

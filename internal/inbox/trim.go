@@ -7,9 +7,9 @@ import (
 	"orderflow/internal/order"
 )
 
-// archived is the status of an order whose state has gone with its receipts. It
+// old is the status of an order whose state has gone with its receipts. It
 // allows no step, so a plain-form event waits rather than take effect twice.
-const archived order.Status = "archived"
+const old order.Status = "old"
 
 // Trim drops the receipts and in-app messages of old orders that the service is
 // done with. The cursor and the handler's state stay. So does what the plain
@@ -20,14 +20,14 @@ func (s *Store) Trim(orderIDs []string, orders []order.Order) error {
 			return
 		}
 		e.edits++
-		for _, old := range orders[i].Whole() {
-			e.tx.UnindexPrefix(e.keys.Feed(), feedPrefix(old.Data.UserID, old.Time, e.orderID))
+		for _, past := range orders[i].Whole() {
+			e.tx.UnindexPrefix(e.keys.Feed(), feedPrefix(past.Data.UserID, past.Time, e.orderID))
 		}
 		for k, receipt := range e.Receipts {
 			e.Receipts[k] = Receipt{EventID: receipt.EventID, Seq: receipt.Seq, Key: receipt.Key, Outcome: receipt.Outcome}
 		}
 		if s.decoder.PlainForm == nil && !slices.ContainsFunc(e.Receipts, func(r Receipt) bool { return r.Seq == 0 }) {
-			e.Receipts, e.Order = nil, order.State{Status: archived}
+			e.Receipts, e.Order = nil, order.State{Status: old}
 		}
 	})...)
 }

@@ -134,7 +134,8 @@ func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.
 		return nil, err
 	}
 	t := &Trace{OrderID: id, Foreign: len(orders[0].History) == 0}
-	for _, e := range orders[0].History {
+	for i := range orders[0].History {
+		e := orders[0].Event(i, t.OrderID)
 		d.entry(t, e.ID, e.Seq, e.Key()).Accepted = e.Time
 	}
 	state, furthest := orders[0].State, len(orders[0].History)

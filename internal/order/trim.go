@@ -1,6 +1,10 @@
 package order
 
-import "orderflow/internal/event"
+import (
+	"slices"
+
+	"orderflow/internal/event"
+)
 
 // Trim cuts the history down to what tells a repeated command from a new one.
 // The state stays, so the order's life can go on.
@@ -8,9 +12,13 @@ func (o *Order) Trim() {
 	for i := range o.History {
 		e := &o.History[i]
 		d := e.Data
-		e.Data, e.TraceParent = event.Data{PayBy: d.PayBy, PackageID: d.PackageID, RefundID: d.RefundID, Amount: d.Amount}, ""
+		e.Data = event.Data{PayBy: d.PayBy, PackageID: d.PackageID, RefundID: d.RefundID, Amount: d.Amount}
+		e.Seq, e.TraceParent = 0, ""
 	}
 	o.Trimmed = len(o.History)
+	if !slices.Contains([]Status{Created, Paid, Shipped}, o.State.Status) {
+		o.State.Unshipped = nil // it will ship nothing more
+	}
 }
 
 // Whole returns the events that have not been trimmed.
@@ -19,6 +27,7 @@ func (o *Order) Whole() []event.Event { return o.History[o.Trimmed:] }
 // Event returns the i-th event, with as much of its data as is left.
 func (o *Order) Event(i int, orderID string) event.Event {
 	e := o.History[i]
+	e.Seq = i + 1
 	e.Data.OrderID, e.Data.UserID, e.Data.PayAmount, e.Data.Currency = orderID, o.State.UserID, o.State.PayAmount, o.State.Currency
 	return e
 }
