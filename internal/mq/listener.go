@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	batchSize = 1024
+	batchSize = 512
 	// These bound what the library holds in memory, over all queues.
-	cachedMessages = 16 * 1024
+	cachedMessages = 4 * 1024
 	cachedMiB      = 32
 	// suspension is the pause before a failed batch comes again. The library's
 	// default is none.
