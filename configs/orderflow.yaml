@@ -2,7 +2,7 @@
 #
 # The environment overrides this file: ORDERFLOW_ and the key in capitals, with _ for . and -
 # (ORDERFLOW_REDIS_URL). Flags override both (--redis.url), but there are none for services,
-# currencies or _file keys. An unknown key here is an error.
+# currencies or the files of secrets. An unknown key here is an error.
 # Each URL, token, secret and key can also come from a file: add _file to its name (http.token_file).
 
 # The deployment's name. It prefixes consumer groups and Redis keys, so several

@@ -73,6 +73,7 @@ func TestEventsStrandedOnALostBrokerStillTakeEffect(t *testing.T) {
 	awaitFlow(d, shop)
 	shop.Check()
 	assert.Equal(t, []string{"broker-b"}, d.DB.Layout().Down)
+	assert.Contains(t, fmt.Sprint(rig.Report[ops.Status](d, "status").Alerts), "shards-moved")
 	d.AwaitReady()
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 
 	"orderflow/internal/devstack"
 	"orderflow/internal/inbox"
+	"orderflow/internal/ops"
 	"orderflow/test/rig"
 )
 
@@ -157,9 +159,11 @@ func TestAFullRedisRefusesNewOrdersAndDrainsTheAccepted(t *testing.T) {
 	require.NoError(t, d.DB.ConfigSet(t.Context(), "maxmemory", "1").Err())
 	requireUnavailable(d, d.Shop().Plan(1, func(o *rig.Order, _ *rand.Rand) { o.Steps[0].OrderID = "refused" })[0])
 	require.Error(t, d.Published())
+	assert.Equal(t, shop.Events(), strings.Count(d.MustCtl("export", "--from", "1h"), "\n"), "they can be exported all the same")
 	broker.Cut()
 	d.StartConsumers(1)
 	shop.Check()
+	assert.Contains(t, fmt.Sprint(rig.Report[ops.Status](d, "status").Alerts), "redis-memory")
 
 	require.NoError(t, d.DB.ConfigSet(t.Context(), "maxmemory", "0").Err())
 	awaitFlow(d, shop)

@@ -4,6 +4,7 @@ package test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,8 +15,21 @@ import (
 	"orderflow/internal/inbox"
 	"orderflow/internal/ops"
 	"orderflow/internal/service/points"
+	"orderflow/internal/store"
 	"orderflow/test/rig"
 )
+
+func shortenRetention(d *rig.Deployment) {
+	require.NoError(d.T, d.Of("")[0].Stop(rig.Patience))
+	d.Settings["retention.after"] = "1s"
+	d.StartProducer()
+}
+
+func awaitTrimmed(d *rig.Deployment, orderIDs ...string) {
+	for _, id := range orderIDs {
+		rig.Eventually(d.T, func() error { return rig.Expect(d.MustCtl("export", "--order", id) == "", "%s is whole", id) })
+	}
+}
 
 func TestAnOldOrderShrinksAndStillWorks(t *testing.T) {
 	t.Parallel()
@@ -29,10 +43,8 @@ func TestAnOldOrderShrinksAndStillWorks(t *testing.T) {
 	d.AwaitHold("warehouse", "parked", inbox.Parked, 1)
 	assert.Equal(t, 2, strings.Count(d.MustCtl("export", "--order", "O1"), `"specversion"`))
 
-	require.NoError(t, d.Of("")[0].Stop(rig.Patience))
-	d.Settings["retention.after"] = "1s"
-	d.StartProducer()
-	rig.Eventually(t, func() error { return rig.Expect(d.MustCtl("export", "--order", "O1") == "", "not trimmed yet") })
+	shortenRetention(d)
+	awaitTrimmed(d, "O1")
 	assert.Empty(t, d.Record("points", "O1").Receipts)
 	assert.Empty(t, mustGet[inbox.Page](d, "/api/users/U/messages").Messages)
 	assert.Empty(t, mustGet[api.Order](d, "/api/orders/O1").Phone)
@@ -48,4 +60,79 @@ func TestAnOldOrderShrinksAndStillWorks(t *testing.T) {
 	assert.Zero(t, d.Stats("points").DeadLetters)
 	d.MustCtl("reconcile")
 	assert.Len(t, rig.Report[ops.Trace](d, "trace", "O1").Events, 3)
+}
+
+func TestAServiceAddedLaterGetsWhatIsLeftOfAnOldOrderThatGoesOn(t *testing.T) {
+	t.Parallel()
+	d := rig.Running(t, rig.OwnStack(t), quick(rig.Settings{"services.finance.enabled": "false", "retention.after": "1s"}))
+	shop, receiver := d.Shop(), rig.NewReceiver(t)
+	orders := shop.Plan(2, rig.Shipped)
+	shop.Send(orders)
+	goesOn, stays := orders[0], orders[1]
+	awaitTrimmed(d, goesOn.ID(), stays.ID())
+	loseBrokerDisk(d)
+
+	require.NoError(t, d.Of("")[0].Stop(rig.Patience))
+	d.Settings["services.finance.enabled"], d.Settings["retention.after"] = "true", "1h"
+	receiver.As("services.finance", d.Settings)
+	d.MustCtl("setup")
+	d.StartProducer()
+	d.StartConsumer("finance")
+	d.AwaitReady()
+	mustPost(d, "/api/orders/"+goesOn.ID()+"/receive", "")
+	goesOn.Then(rig.Step{Action: "receive"})
+	d.AwaitHandled("finance", len(goesOn.Steps))
+	d.MustCtl("reconcile")
+
+	follow(d, stays.ID(), "Too old")
+	d.AwaitHandled("finance", len(goesOn.Steps)+len(stays.Steps))
+	for _, o := range orders {
+		assert.Equal(t, *o.Steps[0].PayAmount, d.Record("finance", o.ID()).Order.PayAmount)
+	}
+	calls := receiver.Calls()
+	require.Len(t, calls, 1, "nothing is sent for the old events")
+	assert.Equal(t, "OrderReceived", calls[0].Type)
+}
+
+func TestRetentionWaitsForAServiceThatTheProducerHasNotHeardOf(t *testing.T) {
+	t.Parallel()
+	d, _ := withWebhook(t, rig.Settings{"retention.after": "1s"})
+	receiver := rig.NewReceiver(t)
+	receiver.Refuse(http.StatusBadRequest, func(c rig.Call) bool { return c.OrderID == "parked" })
+	receiver.As("services.crm", d.Settings)
+	d.MustCtl("setup")
+	d.StartConsumer("crm")
+
+	mustPost(d, "/api/orders?wait=delivered", `{"orderId":"parked","userId":"U","payAmount":1}`)
+	for _, id := range []string{"O1", "O2"} { // the second shows that a whole pass has run
+		mustPost(d, "/api/orders", `{"orderId":"`+id+`","userId":"U","payAmount":1}`)
+		awaitTrimmed(d, id)
+	}
+	assert.NotEmpty(t, d.MustCtl("export", "--order", "parked"))
+}
+
+func TestRetentionGoesOnPastADamagedOrder(t *testing.T) {
+	t.Parallel()
+	d, _ := withWebhook(t, nil)
+	shop := d.Shop()
+	shop.Send(shop.Plan(100, rig.Paid))
+	shop.Check()
+	shardOf := func(o *rig.Order) store.Shard { return d.DB.ShardOf(o.ID()) }
+	slices.SortFunc(shop.Orders, func(a, b *rig.Order) int { return shardOf(a).Index - shardOf(b).Index })
+	first, last := shop.Orders[0], shop.Orders[99]
+	require.NoError(t, d.DB.HSet(t.Context(), shardOf(first).Orders(), first.ID(), "damaged").Err())
+	shortenRetention(d)
+	awaitTrimmed(d, last.ID())
+}
+
+func TestRetentionDropsTheMessagesOfPlainSteps(t *testing.T) {
+	t.Parallel()
+	d, _ := withWebhook(t, rig.Settings{"plain_form.enabled": "true", "plain_form.amount_unit": "minor", "services.notification.enabled": "true"})
+	mustPost(d, "/api/orders", `{"orderId":"O10001","userId":"U","payAmount":100}`)
+	d.Publish(plain("OrderPaid", `{}`))
+	d.AwaitHandled("notification", 2)
+	require.Len(t, mustGet[inbox.Page](d, "/api/users/U/messages").Messages, 2)
+	shortenRetention(d)
+	awaitTrimmed(d, "O10001")
+	assert.Empty(t, mustGet[inbox.Page](d, "/api/users/U/messages").Messages)
 }

@@ -4,12 +4,18 @@ import (
 	"cmp"
 	"slices"
 
+	"orderflow/internal/event"
 	"orderflow/internal/order"
 )
 
 // old is the status of an order whose state has gone with its receipts. It
 // allows no step, so a plain-form event waits rather than take effect twice.
 const old order.Status = "old"
+
+// PlainSince reports whether the service has handled a step in the plain form after a time.
+func (r *Record) PlainSince(t event.Time) bool {
+	return slices.ContainsFunc(r.Receipts, func(receipt Receipt) bool { return receipt.Seq == 0 && receipt.Time > t })
+}
 
 // Trim drops the receipts and in-app messages of old orders that the service is
 // done with. The cursor and the handler's state stay. So does what the plain
@@ -24,6 +30,9 @@ func (s *Store) Trim(orderIDs []string, orders []order.Order) error {
 			e.tx.UnindexPrefix(e.keys.Feed(), feedPrefix(past.Data.UserID, past.Time, e.orderID))
 		}
 		for k, receipt := range e.Receipts {
+			if receipt.Seq == 0 {
+				e.tx.UnindexPrefix(e.keys.Feed(), feedPrefix(e.Order.UserID, receipt.Time, e.orderID))
+			}
 			e.Receipts[k] = Receipt{EventID: receipt.EventID, Seq: receipt.Seq, Key: receipt.Key, Outcome: receipt.Outcome}
 		}
 		if s.decoder.PlainForm == nil && !slices.ContainsFunc(e.Receipts, func(r Receipt) bool { return r.Seq == 0 }) {

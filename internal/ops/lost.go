@@ -8,7 +8,8 @@ import (
 )
 
 // lost holds each event of the orders against each service's record. It returns,
-// once and in sequence, those that any of the services has lost.
+// once and in sequence, those that any of the services has lost. A trimmed event
+// counts only where later ones wait.
 func (d *Deployment) lost(ctx context.Context, orderIDs []string, services []*inbox.Store,
 	hasLost func(service int, record *inbox.Record, e event.Event) bool,
 ) ([]event.Event, error) {
@@ -24,10 +25,12 @@ func (d *Deployment) lost(ctx context.Context, orderIDs []string, services []*in
 	}
 	var lost []event.Event
 	for o := range orders {
-		for _, e := range orders[o].Whole() {
+		for _, e := range orders[o].Deliverable(orderIDs[o]) {
 			needed := false
 			for s := range services {
-				needed = hasLost(s, &records[s][o], e) || needed
+				if record := &records[s][o]; e.Seq > orders[o].Trimmed || len(record.Waiting) > 0 {
+					needed = hasLost(s, record, e) || needed
+				}
 			}
 			if needed {
 				lost = append(lost, e)

@@ -41,20 +41,28 @@ func New(cfg *config.Config, db *store.DB, admin *mq.Admin, services []string) *
 	return d
 }
 
-// Open connects to a deployment. Its services are all that were set up and are
-// not switched off, so an operator's settings need not list them.
+// Open connects to a deployment. An operator's settings need not list its services.
 func Open(ctx context.Context, cfg *config.Config) (*Deployment, error) {
 	conn, err := store.Dial(cfg.Redis, cfg.Env)
 	if err != nil {
 		return nil, err
 	}
 	db, err := conn.Open(ctx)
-	var recorded map[string]event.Time
+	var names []string
 	if err == nil {
-		recorded, err = db.Services(ctx)
+		names, err = activeServices(ctx, cfg, db)
 	}
 	if err != nil {
 		_ = conn.Close()
+		return nil, err
+	}
+	return New(cfg, db, mq.NewAdmin(cfg.RocketMQ), names), nil
+}
+
+// activeServices returns all that were set up and are not switched off.
+func activeServices(ctx context.Context, cfg *config.Config, db *store.DB) ([]string, error) {
+	recorded, err := db.Services(ctx)
+	if err != nil {
 		return nil, err
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(recorded)), func(name string) bool {
@@ -62,10 +70,9 @@ func Open(ctx context.Context, cfg *config.Config) (*Deployment, error) {
 		return listed && !settings.Enabled
 	})
 	if len(names) == 0 {
-		_ = conn.Close()
 		return nil, errors.New("every service is switched off")
 	}
-	return New(cfg, db, mq.NewAdmin(cfg.RocketMQ), names), nil
+	return names, nil
 }
 
 // Close ends what Open began.

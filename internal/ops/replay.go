@@ -74,6 +74,7 @@ func (d *Deployment) Replay(ctx context.Context, r Replay) (Replayed, error) {
 		changed[i], result.Services = map[string]*inbox.Record{}, append(result.Services, ReplayedService{Name: s.Service})
 	}
 	delivered := 0
+	r.trimmedToo = true
 	err = d.eachPicked(ctx, r.Selection, func(page []picked) error {
 		page = slices.DeleteFunc(page, func(p picked) bool { return p.context })
 		result.Events += len(page)

@@ -3,61 +3,60 @@ package ops
 import (
 	"cmp"
 	"context"
+	"slices"
 
+	"orderflow/internal/event"
 	"orderflow/internal/order"
 	"orderflow/internal/store"
 )
 
+// retention is one pass of Trim.
+type retention struct {
+	*Deployment
+
+	table  *store.Table[order.Order]
+	cutoff event.Time
+}
+
 // Trim shrinks the orders that have had no activity for retention.after and that
 // every service has handled. It is safe to repeat, and to interrupt.
-func (d *Deployment) Trim(ctx context.Context) error {
+func (d *Deployment) Trim(ctx context.Context) (failure error) {
 	now, err := d.DB.Now(ctx)
 	if err != nil {
 		return err
 	}
-	orders := store.NewTable[order.Order](d.DB, store.Shard.Orders, store.EvenWhenFull)
-	for _, shard := range d.DB.Shards {
-		for page, err := range d.DB.Indexed(ctx, shard.Activity(), 0, now.Add(-d.Config.Retention.After)) {
-			if err == nil {
-				err = d.trim(ctx, orders, page.Members)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (d *Deployment) trim(ctx context.Context, table *store.Table[order.Order], candidates []string) error {
-	orders, err := table.Get(ctx, candidates...)
+	services, err := activeServices(ctx, d.Config, d.DB) // one may be newer than this process
 	if err != nil {
 		return err
 	}
-	busy := make([]bool, len(candidates))
-	for _, service := range d.services {
-		records, err := service.Records(ctx, candidates...)
-		if err != nil {
-			return err
-		}
-		for i := range records {
-			busy[i] = busy[i] || records[i].Cursor < len(orders[i].History) || len(records[i].Waiting) > 0
+	r := retention{
+		Deployment: New(d.Config, d.DB, d.admin, services),
+		table:      store.NewTable[order.Order](d.DB, store.Shard.Orders, store.EvenWhenFull),
+		cutoff:     now.Add(-d.Config.Retention.After),
+	}
+	for _, shard := range d.DB.Shards {
+		for page, err := range d.DB.Indexed(ctx, shard.Activity(), 0, r.cutoff) {
+			if err == nil {
+				err = r.trim(ctx, page.Members)
+			}
+			failure = cmp.Or(failure, err) // one damaged record must not keep all later orders whole
 		}
 	}
-	var ids []string
-	var done []order.Order
-	for i, id := range candidates {
-		if !busy[i] {
-			ids, done = append(ids, id), append(done, orders[i])
-		}
+	return failure
+}
+
+func (r retention) trim(ctx context.Context, candidates []string) error {
+	ids, done, err := r.finished(ctx, candidates)
+	if err != nil {
+		return err
 	}
 	// The services go first: finding their messages takes the whole history.
-	for _, service := range d.services {
+	for _, service := range r.services {
 		if err := service.Trim(ids, done); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(table.Update(ids, func(i int, o *order.Order, tx *store.Tx) bool {
+	return cmp.Or(r.table.Update(ids, func(i int, o *order.Order, tx *store.Tx) bool {
 		if len(o.History) != len(done[i].History) {
 			return false
 		}
@@ -65,4 +64,29 @@ func (d *Deployment) trim(ctx context.Context, table *store.Table[order.Order], 
 		tx.Unindex(tx.Shard.Activity(), ids[i])
 		return true
 	})...)
+}
+
+// finished picks the orders that are old and that no service still needs. The index
+// learns of an event only some time after its send, and never of one in the plain form.
+func (r retention) finished(ctx context.Context, candidates []string) (ids []string, done []order.Order, err error) {
+	orders, err := r.table.Get(ctx, candidates...)
+	if err != nil {
+		return nil, nil, err
+	}
+	needed := make([]bool, len(candidates))
+	for _, service := range r.services {
+		records, err := service.Records(ctx, candidates...)
+		if err != nil {
+			return nil, nil, err
+		}
+		for i, record := range records {
+			needed[i] = needed[i] || record.Cursor < len(orders[i].History) || len(record.Waiting) > 0 || record.PlainSince(r.cutoff)
+		}
+	}
+	for i, id := range candidates {
+		if !needed[i] && !slices.ContainsFunc(orders[i].History, func(e event.Event) bool { return e.Time > r.cutoff }) {
+			ids, done = append(ids, id), append(done, orders[i])
+		}
+	}
+	return ids, done, nil
 }

@@ -1,9 +1,7 @@
 package ops
 
 import (
-	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"orderflow/internal/event"
@@ -20,6 +18,9 @@ type Selection struct {
 	Types      []event.Type
 	// From and To bound the events' own times or, from the broker, when it stored them.
 	From, To event.Time
+
+	// trimmedToo adds what retention has left of old events.
+	trimmedToo bool
 }
 
 // picked is an event's message, with its order's id.
@@ -49,29 +50,9 @@ func (d *Deployment) eachPicked(ctx context.Context, s Selection, visit func([]p
 		return err
 	case s.OrderID != "":
 		return d.pickFromHistory(ctx, s, []string{s.OrderID}, visit)
-	case s.From == 0:
+	default: // not by the activity index: under traffic, orders would move out of the span before they are read
 		return d.eachOrder(ctx, func(_ store.Shard, ids []string) error { return d.pickFromHistory(ctx, s, ids, visit) })
 	}
-	// Later events are left to the queue, or this would chase the traffic for ever.
-	now, err := d.DB.Now(ctx)
-	s.To = min(cmp.Or(s.To, math.MaxInt64), now+1)
-	for _, shard := range d.DB.Shards {
-		if err == nil {
-			now, err = d.DB.Now(ctx)
-		}
-		if err != nil {
-			return err
-		}
-		for page, err := range d.DB.Indexed(ctx, shard.Activity(), s.From-1, now) {
-			if err == nil {
-				err = d.pickFromHistory(ctx, s, page.Members, visit)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 func (d *Deployment) pickFromHistory(ctx context.Context, s Selection, orderIDs []string, visit func([]picked) error) error {
@@ -80,11 +61,15 @@ func (d *Deployment) pickFromHistory(ctx context.Context, s Selection, orderIDs 
 		return err
 	}
 	var page []picked
-	for _, o := range orders {
-		if !slices.ContainsFunc(o.Whole(), func(e event.Event) bool { return s.fits(e, e.Time) }) {
+	for i, o := range orders {
+		events := o.Whole()
+		if s.trimmedToo {
+			events = o.Deliverable(orderIDs[i])
+		}
+		if !slices.ContainsFunc(events, func(e event.Event) bool { return s.fits(e, e.Time) }) {
 			continue
 		}
-		for _, e := range o.Whole() {
+		for _, e := range events {
 			message, err := event.Encode(e, d.DB.Env)
 			if err != nil {
 				return err

@@ -29,7 +29,9 @@ type Trace struct {
 	PayAmount int64        `json:"payAmount"`
 	Currency  string       `json:"currency"`
 	// Foreign marks an order that came from another producer, and has no history here.
-	Foreign bool         `json:"foreign"`
+	Foreign bool `json:"foreign"`
+	// Trimmed counts the first events, which retention has cut down.
+	Trimmed int          `json:"trimmed,omitzero"`
 	Events  []TraceEvent `json:"events"`
 	// Held holds the order where a service holds it, and its dead letters.
 	Held []Case `json:"held"`
@@ -133,7 +135,7 @@ func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.
 	if err != nil {
 		return nil, err
 	}
-	t := &Trace{OrderID: id, Foreign: len(orders[0].History) == 0}
+	t := &Trace{OrderID: id, Foreign: len(orders[0].History) == 0, Trimmed: orders[0].Trimmed}
 	for i := range orders[0].History {
 		e := orders[0].Event(i, t.OrderID)
 		d.entry(t, e.ID, e.Seq, e.Key()).Accepted = e.Time

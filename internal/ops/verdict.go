@@ -85,7 +85,9 @@ func (d *Deployment) judgeUnderWay(ctx context.Context, t *Trace, e TraceEvent, 
 		return err
 	}
 	replicas, producers := replicasOf(step.Service, processes), replicasOf("", processes)
-	unpublished := e.Message == nil && !watch.Published(t.OrderID)
+	trimmed, gone := e.Sequence != 0 && e.Sequence <= t.Trimmed, e.Message == nil || e.Message.ID == ""
+	unpublished := !trimmed && e.Message == nil && !watch.Published(t.OrderID)
+	replay := "orderctl replay --apply --order " + display.Word(t.OrderID)
 	switch why := (&ServiceStatus{Replicas: replicas}).Pause(); {
 	case unpublished && len(producers) == 0:
 		t.conclude(fmt.Sprintf("Stuck: %s is in the outbox and no producer is running; start one", e.Type), "producer")
@@ -101,9 +103,10 @@ func (d *Deployment) judgeUnderWay(ctx context.Context, t *Trace, e TraceEvent, 
 		t.conclude(fmt.Sprintf("Under way: %s is handling %s", step.Service, e.Type), "")
 	case brokerErr != nil:
 		t.conclude(fmt.Sprintf("Waiting: %s has not had %s, and %v", step.Service, e.Type, brokerErr), "")
-	case e.Message == nil || e.Message.ID == "":
-		t.conclude(fmt.Sprintf("Stuck: the broker no longer has %s, which %s lacks; the producer will republish it, or run", e.Type, step.Service),
-			"orderctl replay --apply --order "+display.Word(t.OrderID))
+	case gone && trimmed:
+		t.conclude(fmt.Sprintf("Too old: retention cut %s down before %s had it; to deliver what is left, run", e.Type, step.Service), replay)
+	case gone:
+		t.conclude(fmt.Sprintf("Stuck: the broker no longer has %s, which %s lacks; the producer will republish it, or run", e.Type, step.Service), replay)
 	default:
 		t.conclude(fmt.Sprintf("Under way: %s is on the broker for %s, and %s", e.Type, step.Service, trouble(replicas)), "")
 	}

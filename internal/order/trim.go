@@ -31,3 +31,14 @@ func (o *Order) Event(i int, orderID string) event.Event {
 	e.Data.OrderID, e.Data.UserID, e.Data.PayAmount, e.Data.Currency = orderID, o.State.UserID, o.State.PayAmount, o.State.Currency
 	return e
 }
+
+// Deliverable returns the whole history, for a service that may lack any of it.
+// What has been trimmed is too little to tell anyone of, so it is marked as backfill.
+func (o *Order) Deliverable(orderID string) []event.Event {
+	events := make([]event.Event, len(o.History))
+	for i := range events {
+		events[i] = o.Event(i, orderID)
+		events[i].Backfill = events[i].Backfill || i < o.Trimmed
+	}
+	return events
+}
