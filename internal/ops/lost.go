@@ -17,11 +17,9 @@ func (d *Deployment) lost(ctx context.Context, orderIDs []string, services []*in
 	if err != nil {
 		return nil, err
 	}
-	records := make([][]inbox.Record, len(services))
-	for s, service := range services {
-		if records[s], err = service.Records(ctx, orderIDs...); err != nil {
-			return nil, err
-		}
+	records, err := recordsOf(ctx, services, orderIDs...)
+	if err != nil {
+		return nil, err
 	}
 	var lost []event.Event
 	for o := range orders {

@@ -141,3 +141,14 @@ func (d *Deployment) eachOrder(ctx context.Context, visit func(store.Shard, []st
 	}
 	return nil
 }
+
+// recordsOf reads the orders' records, by service and then by order.
+func recordsOf(ctx context.Context, services []*inbox.Store, orderIDs ...string) (records [][]inbox.Record, err error) {
+	records = make([][]inbox.Record, len(services))
+	for i, service := range services {
+		if records[i], err = service.Records(ctx, orderIDs...); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}

@@ -73,18 +73,17 @@ func (r retention) finished(ctx context.Context, candidates []string) (ids []str
 	if err != nil {
 		return nil, nil, err
 	}
-	needed := make([]bool, len(candidates))
-	for _, service := range r.services {
-		records, err := service.Records(ctx, candidates...)
-		if err != nil {
-			return nil, nil, err
-		}
-		for i, record := range records {
-			needed[i] = needed[i] || record.Cursor < len(orders[i].History) || len(record.Waiting) > 0 || record.PlainSince(r.cutoff)
-		}
+	records, err := recordsOf(ctx, r.services, candidates...)
+	if err != nil {
+		return nil, nil, err
 	}
 	for i, id := range candidates {
-		if !needed[i] && !slices.ContainsFunc(orders[i].History, func(e event.Event) bool { return e.Time > r.cutoff }) {
+		needed := slices.ContainsFunc(orders[i].History, func(e event.Event) bool { return e.Time > r.cutoff })
+		for s := range records {
+			record := &records[s][i]
+			needed = needed || record.Cursor < len(orders[i].History) || len(record.Waiting) > 0 || record.PlainSince(r.cutoff)
+		}
+		if !needed {
 			ids, done = append(ids, id), append(done, orders[i])
 		}
 	}

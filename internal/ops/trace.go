@@ -123,13 +123,9 @@ func (d *Deployment) find(ctx context.Context, queues []naming.Queue, key string
 
 func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.Queue) (*Trace, error) {
 	// The services come first, so that the history is not behind them.
-	records := make([]inbox.Record, len(d.services))
-	for i, service := range d.services {
-		found, err := service.Records(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		records[i] = found[0]
+	records, err := recordsOf(ctx, d.services, id)
+	if err != nil {
+		return nil, err
 	}
 	orders, err := d.orders.Get(ctx, id)
 	if err != nil {
@@ -141,7 +137,8 @@ func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.
 		d.entry(t, e.ID, e.Seq, e.Key()).Accepted = e.Time
 	}
 	state, furthest := orders[0].State, len(orders[0].History)
-	for i, record := range records {
+	for i := range records {
+		record := records[i][0]
 		if d.addRecord(t, i, record); len(record.Receipts) > furthest {
 			state, furthest = record.Order, len(record.Receipts)
 		}

@@ -1,8 +1,6 @@
 package store
 
-import (
-	"context"
-)
+import "context"
 
 // Pause returns who has paused a service, or nil.
 func (db *DB) Pause(ctx context.Context, service string) (*Operator, error) {

@@ -20,11 +20,10 @@ func New(texts *Texts) service.Service {
 }
 
 func (t *Texts) handle(c *contact, e event.Event, do *service.Effects) error {
-	if e.Type == event.OrderCreated {
-		c.Phone = e.Data.Phone
-	}
 	phone := c.Phone
-	if e.Type != event.OrderCreated {
+	if e.Type == event.OrderCreated {
+		phone, c.Phone = e.Data.Phone, e.Data.Phone
+	} else {
 		c.Phone = "" // no later step sends an SMS
 	}
 	text, err := t.render(e)
