@@ -3,6 +3,7 @@
 package test
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -135,4 +136,18 @@ func TestRetentionDropsTheMessagesOfPlainSteps(t *testing.T) {
 	shortenRetention(d)
 	awaitTrimmed(d, "O10001")
 	assert.Empty(t, mustGet[inbox.Page](d, "/api/users/U/messages").Messages)
+}
+
+func TestATrimmedOrderIsNotCreatedAgainInThePlainForm(t *testing.T) {
+	t.Parallel()
+	d, receiver := withWebhook(t, rig.Settings{"retention.after": "1s"})
+	mustPost(d, "/api/orders", `{"orderId":"O10001","userId":"U","payAmount":100}`)
+	awaitTrimmed(d, "O10001")
+	require.NoError(t, d.Of("warehouse")[0].Stop(rig.Patience))
+	maps.Copy(d.Settings, readsMinor)
+	d.StartConsumer("warehouse")
+
+	d.Publish(plain("OrderCreated", `{"userId":"U","payAmount":100}`))
+	assert.Contains(t, d.AwaitHold("warehouse", "O10001", inbox.Early, 1).Hold.Cause, "status is old")
+	assert.Len(t, receiver.Calls(), 1)
 }

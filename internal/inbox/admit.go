@@ -65,6 +65,7 @@ func (e edit) admit(a *arrival) *DeadLetter {
 	case seen:
 		e.count(statDuplicates, 1)
 	default:
+		e.reopen()
 		e.Waiting = append(e.Waiting, Waiting{EventID: in.ID, Seq: in.Seq, Key: in.Key(), Message: a.message, decoded: in})
 		if e.edits++; in.Plain != nil {
 			e.tx.SetField(e.tx.Shard.Aliases(), string(in.ID), e.orderID)

@@ -12,7 +12,7 @@ type Record struct {
 	// Cursor is the sequence number of the last event that is over with.
 	Cursor int `cbor:"1,keyasint,omitempty"`
 	// Order is the order's state after the events in Receipts.
-	Order order.State `cbor:"2,keyasint"`
+	Order order.State `cbor:"2,keyasint,omitzero"`
 	// State is the handler's own.
 	State    cbor.RawMessage `cbor:"3,keyasint,omitzero"`
 	Receipts []Receipt       `cbor:"4,keyasint,omitempty"`

@@ -12,6 +12,14 @@ import (
 // allows no step, so a plain-form event waits rather than take effect twice.
 const old order.Status = "old"
 
+// reopen readies a record for a new event. Until then a trimmed one stores no
+// status, which would be a good part of its size.
+func (r *Record) reopen() {
+	if r.Cursor > 0 && len(r.Receipts) == 0 {
+		r.Order.Status = old
+	}
+}
+
 // PlainSince reports whether the service has handled a step in the plain form after a time.
 func (r *Record) PlainSince(t event.Time) bool {
 	return slices.ContainsFunc(r.Receipts, func(receipt Receipt) bool { return receipt.Seq == 0 && receipt.Time > t })
@@ -36,7 +44,7 @@ func (s *Store) Trim(orderIDs []string, orders []order.Order) error {
 			e.Receipts[k] = Receipt{EventID: receipt.EventID, Seq: receipt.Seq, Key: receipt.Key, Outcome: receipt.Outcome}
 		}
 		if s.decoder.PlainForm == nil && !slices.ContainsFunc(e.Receipts, func(r Receipt) bool { return r.Seq == 0 }) {
-			e.Receipts, e.Order = nil, order.State{Status: old}
+			e.Receipts, e.Order = nil, order.State{}
 		}
 	})...)
 }
