@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
 	"orderflow/internal/event"
@@ -70,7 +71,7 @@ func TestFeatures(t *testing.T) {
 	var plain []event.Message
 	for i := range 40_000 {
 		id := fmt.Sprint("J", i%20_000)
-		plain = append(plain, event.Message{ID: string(event.NewID()), Tag: []string{"CREATED", "PAID"}[i/20_000], Key: id,
+		plain = append(plain, event.Message{ID: uuid.NewString(), Tag: []string{"CREATED", "PAID"}[i/20_000], Key: id,
 			Body: fmt.Appendf(nil, `{"eventId":"%d","orderId":%q,"userId":%d,"payAmount":199.00}`, i, id, i%100)})
 	}
 	timed("the plain form, on one queue", len(plain), "events", func() { d.Publish(plain...); awaitMore(len(plain)) })

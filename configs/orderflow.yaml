@@ -48,8 +48,13 @@ outbox:
   limit: 1000000 # events waiting for the broker, at which the API answers 503
   sweep_interval: 10s # how often the producer looks for events that the broker has lost
 
+pay_by:
+  # Orders are closed at their payBy only once commands have been taken for this long without
+  # a break. Set it above the time in which the shop repeats a payment that got no 2xx.
+  grace: 1m
+
 retention:
-  after: 2160h # 90 days without activity, after which an order loses its event bodies, receipts and messages
+  after: 2160h # 90 days without activity, after which an order loses its personal data, receipts and messages
 
 consumer:
   listen: 127.0.0.1:0 # for /healthz, /readyz and /metrics; port 0 is any free one
@@ -72,6 +77,7 @@ services:
       timeout: 10s
       concurrency: 256 # calls at once, over all replicas
       rate: 0 # calls a second, over all replicas; 0 is no limit
+      omit: [] # metadata that this receiver does not get, such as [idCard, address.phone]; ["*"] for all
   points:
     enabled: true
   warehouse:

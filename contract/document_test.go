@@ -1,6 +1,8 @@
 package contract_test
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,16 +81,30 @@ func TestNamesAndLimitsAreThoseOfTheCode(t *testing.T) {
 		{"Quantity", "maximum", event.MaxQuantity},
 		{"Reason", "maxLength", event.MaxReasonLength},
 		{"ItemsInput", "maxItems", event.MaxItems},
-		{"EventType", "enum", event.Types},
+		{"Metadata", "x-max-json-bytes", event.MaxMetadataSize},
+		{"Metadata", "x-max-depth", event.MaxMetadataDepth},
+		{"EventType", "examples", event.Types},
+		{"EventType", "pattern", event.OwnTypePattern},
 	} {
 		schema, _ := d.find("components", "schemas", c.schema)
 		assert.JSONEq(t, string(marshal(t, c.want)), string(marshal(t, schema[c.keyword])), c.schema)
 	}
 	list, _ := d.find("paths", "/api/commands", "post", "requestBody", "content", "application/json", "schema")
 	assert.EqualValues(t, api.MaxCommands, list["maxItems"])
+}
+
+func TestEachCommandHasTheFieldsOfTheCode(t *testing.T) {
+	d := openAPI(t)
 	for _, action := range order.Actions {
-		route, _ := d.find("paths", "/api/orders/{id}/"+string(action))
-		assert.True(t, route != nil || action == order.Create, "%s is not documented", action)
+		schema, _ := d.find("paths", api.CommandPath(action), "post", "requestBody", "content", "application/json", "schema")
+		require.NotNil(t, schema, "%s is not documented", action)
+		required, optional := order.Fields(action)
+		properties, _ := schema["properties"].(object)
+		assert.ElementsMatch(t, slices.Concat(required, optional, []string{"action"}), slices.Collect(maps.Keys(properties)), action)
+		if action != order.Create { // the URL names the order
+			required = required[1:]
+		}
+		assert.ElementsMatch(t, required, schema["required"], action)
 	}
 }
 

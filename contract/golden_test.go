@@ -68,14 +68,14 @@ func TestThisBuildWritesTheGoldenMessagesOfItsVersion(t *testing.T) {
 	for _, g := range goldens(t) {
 		if g.version == event.Version {
 			assert.JSONEq(t, string(g.body), string(encode(t, g.want)), g.name)
-			assertValid(t, g.want.Type, g.body)
+			assertValid(t, spec.KindOf(g.want), g.body)
 		}
 	}
 }
 
 func TestEveryVersionEventAndFieldHasAGoldenMessage(t *testing.T) {
 	assert.Equal(t, event.Version, slices.Max(slices.Collect(maps.Keys(event.Readers))), "the newest reader is not that of event.Version")
-	for _, eventType := range event.Types {
+	for _, eventType := range spec.Kinds {
 		for _, form := range []string{"minimal", "full"} {
 			assert.FileExists(t, strings.Replace(spec.GoldenPattern(event.Version), "*", fmt.Sprint(eventType, ".", form), 1))
 		}
@@ -85,7 +85,7 @@ func TestEveryVersionEventAndFieldHasAGoldenMessage(t *testing.T) {
 		if unseen[g.version] == nil {
 			unseen[g.version] = maps.Clone(g.fields)
 		}
-		walk(parse[object](t, g.body), string(g.want.Type), func(path string, o object) {
+		walk(parse[object](t, g.body), string(spec.KindOf(g.want)), func(path string, o object) {
 			delete(unseen[g.version], path)
 			for name := range o {
 				delete(unseen[g.version], spec.Join(path, name))
@@ -104,9 +104,12 @@ func TestUnknownFieldsAreAllowedEverywhere(t *testing.T) {
 		walk(body, "", func(_ string, o object) { o["addedlater"] = "x" })
 		got, err := decode(marshal(t, body))
 		require.NoError(t, err, g.name)
+		// The test's own JSON has rounded the metadata's numbers.
+		g.want.Data.DropMetadata()
+		got.Data.DropMetadata()
 		assert.Equal(t, g.want, got.Event, g.name)
 		if g.version == event.Version {
-			assert.NoError(t, compile(t, schemaOf(t, g.want.Type), "").Validate(body), g.name)
+			assert.NoError(t, compile(t, schemaOf(t, spec.KindOf(g.want)), "").Validate(body), g.name)
 		}
 	}
 }

@@ -87,7 +87,7 @@ func deliver(t *testing.T, db *store.DB, orders *outbox.Orders, orderID string) 
 		points.Name: points.New(func(string) int64 { return 100 }), warehouse.Name: warehouse.New(),
 	} {
 		in := inbox.New(inbox.NewStore(db, name), inbox.Options{Rules: rules, Health: telemetry.NewHealth()})
-		for _, e := range found[0].History {
+		for _, e := range found[0].Events() {
 			m, err := event.Encode(e, storetest.Env)
 			require.NoError(t, err)
 			require.NoError(t, in.Receive(t.Context(), []event.Message{m}))
@@ -103,7 +103,7 @@ func TestEveryRouteAnswersAsDocumented(t *testing.T) {
 
 	c.try("POST /api/orders", "", 202)
 	c.try("POST /api/orders", "", 200)
-	for _, action := range []string{"pay", "ship", "refund", "receive"} {
+	for _, action := range []string{"amend", "pay", "events", "overpay", "ship", "refund", "receive"} {
 		c.try("POST /api/orders/{id}/"+action, id, 202)
 	}
 	for _, action := range []string{"cancel", "close"} {

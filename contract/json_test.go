@@ -26,11 +26,14 @@ func marshal[T any](t *testing.T, value T) []byte {
 }
 
 // walk visits every object within a value, with a path such as data.items[].
+// It stays out of metadata, which is the shop's own.
 func walk(value any, path string, visit func(path string, o object)) {
 	switch value := value.(type) {
 	case object:
 		for name, member := range value {
-			walk(member, spec.Join(path, name), visit)
+			if name != "metadata" {
+				walk(member, spec.Join(path, name), visit)
+			}
 		}
 		visit(path, value)
 	case []any:

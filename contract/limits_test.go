@@ -28,7 +28,7 @@ var patternProbes = map[string][]string{
 func TestTheDecoderKeepsToTheFrozenRules(t *testing.T) {
 	for _, g := range goldens(t) {
 		body := parse[object](t, g.body)
-		walk(body, string(g.want.Type), func(path string, o object) {
+		walk(body, string(spec.KindOf(g.want)), func(path string, o object) {
 			for name, original := range maps.Clone(o) {
 				if name == "subject" || name == "dataversion" {
 					continue // one follows orderId, and the other picks the rules

@@ -27,28 +27,43 @@ var lives = map[string][]string{
 	},
 	"free": {
 		`{"action":"create","userId":"U1","payAmount":0,"items":[]}`,
-		`{"action":"pay"}`, `{"action":"ship","packageId":"P1"}`, `{"action":"receive"}`,
+		`{"action":"pay"}`, `{"action":"ship","packageId":"P1"}`, `{"action":"receive"}`, `{"action":"refund","refundId":"R1"}`,
+	},
+	"changed": {
+		`{"action":"create","userId":"U1","payAmount":5,"metadata":{"to":"上海"},"items":[{"sku":"A","quantity":1,"metadata":{"price":5}}]}`,
+		`{"action":"amend","amendId":1,"payAmount":9,"payBy":"2099-01-02T14:00:00Z","items":[{"sku":"A","quantity":2}]}`,
+		`{"action":"event","type":"OrderAddressChanged","ref":1,"occurredAt":"2027-01-02T14:00:00Z","metadata":{"to":"北京"}}`,
+		`{"action":"pay"}`, `{"action":"overpay","paymentId":"PAY2","amount":9}`,
+		`{"action":"refund","refundId":"R1","paymentId":"PAY2","reason":"paid twice"}`,
+		`{"action":"ship","packageId":"P1"}`,
+		`{"action":"refund","refundId":"R2","amount":0,"items":[{"sku":"A","quantity":1}],"restock":true,"reason":"too small"}`,
+	},
+	"refused": {
+		`{"action":"create","userId":"U1","payAmount":5,"payOnDelivery":true,"items":[{"sku":"A","quantity":1}]}`,
+		`{"action":"ship","packageId":"P1"}`, `{"action":"cancel","restock":true}`,
 	},
 	"cancelled": {`{"action":"create","userId":"U1","payAmount":1}`, `{"action":"cancel","reason":"ordered twice"}`},
 	"closed":    {`{"action":"create","userId":"U1","payAmount":1}`, `{"action":"close","reason":"out of stock"}`},
 }
 
 func TestWhatOrdersProduceIsValid(t *testing.T) {
-	produced := map[event.Type]bool{}
+	d, produced := openAPI(t), map[event.Type]bool{}
 	for orderID, commands := range lives {
 		var o order.Order
 		for _, text := range commands {
 			c, err := order.Parse([]byte(text), "", orderID)
 			require.NoError(t, err, text)
-			e, err := o.Next(c)
+			e, err := o.Next(&c)
 			require.NoError(t, err, text)
-			e.ID, e.Time = event.NewID(), event.TimeOf(time.Now())
+			e.Time = event.TimeOf(time.Now())
 			o.Record(e)
-			assertValid(t, e.Type, encode(t, e))
-			produced[e.Type] = true
+			assertValid(t, spec.KindOf(e), encode(t, e))
+			snapshot := parse[object](t, marshal(t, o.AsOf(e)))
+			assert.NoError(t, compile(t, d.root, "/components/schemas/WebhookOrder").Validate(snapshot), text)
+			produced[spec.KindOf(e)] = true
 		}
 	}
-	for _, eventType := range event.Types {
+	for _, eventType := range spec.Kinds {
 		assert.True(t, produced[eventType], "add a life with %s", eventType)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -20,7 +21,7 @@ import (
 )
 
 func cloudEvent(d *rig.Deployment, eventType string, seq, version int, data string) event.Message {
-	return event.Message{ID: string(event.NewID()), Tag: eventType, Key: "O1", Body: fmt.Appendf(nil,
+	return event.Message{ID: uuid.NewString(), Tag: eventType, Key: "O1", Body: fmt.Appendf(nil,
 		`{"specversion":"1.0","id":"e%d","source":"/orderflow/%s","type":%q,"subject":"O1","time":%q,"orderseq":%d,"dataversion":%d,"data":%s}`,
 		seq, d.DB.Env, eventType, event.TimeOf(time.Now()), seq, version, `{"orderId":"O1","userId":"U","currency":"CNY",`+data+`}`)}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -64,7 +65,7 @@ func TestTwoOperatorsRetryAtOnce(t *testing.T) {
 	d, receiver := withWebhook(t, rig.Settings{"services.points.enabled": "true"})
 	shop := d.Shop()
 	o := shop.Plan(1, func(o *rig.Order, _ *rand.Rand) {
-		o.Then(rig.Step{Action: "pay"}).Then(rig.Step{Action: "refund", RefundID: "R1", Amount: *o.Steps[0].PayAmount})
+		o.Then(rig.Step{Action: "pay"}).Then(rig.Step{Action: "refund", RefundID: "R1", Amount: o.Steps[0].PayAmount})
 	})[0]
 	receiver.Refuse(http.StatusUnprocessableEntity, paymentOf(o))
 	shop.Send(shop.Orders)
@@ -121,7 +122,7 @@ func TestUnreadableMessagesAreKeptAndTheQueueMovesOn(t *testing.T) {
 	}
 	var messages []event.Message
 	for body := range causes {
-		messages = append(messages, event.Message{ID: string(event.NewID()), Tag: "OrderPaid", Key: "K", Body: []byte(body)})
+		messages = append(messages, event.Message{ID: uuid.NewString(), Tag: "OrderPaid", Key: "K", Body: []byte(body)})
 	}
 	d.Publish(messages...)
 	shop := d.Shop()

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -25,8 +26,8 @@ import (
 // singleFile is a life whose steps have only one legal order.
 func singleFile(o *rig.Order, random *rand.Rand) {
 	ship := rig.Step{Action: "ship", PackageID: "P1", Items: o.Steps[0].Items}
-	refund := rig.Step{Action: "refund", RefundID: "R1", Amount: 1 + random.Int64N(*o.Steps[0].PayAmount)}
-	whole := rig.Step{Action: "refund", RefundID: "R1", Amount: *o.Steps[0].PayAmount}
+	refund := rig.Step{Action: "refund", RefundID: "R1", Amount: new(1 + random.Int64N(*o.Steps[0].PayAmount))}
+	whole := rig.Step{Action: "refund", RefundID: "R1", Amount: o.Steps[0].PayAmount}
 	lives := [][]rig.Step{
 		{}, {{Action: "cancel"}}, {{Action: "close"}}, {{Action: "pay"}}, {{Action: "pay"}, refund},
 		{{Action: "pay"}, ship}, {{Action: "pay"}, ship, {Action: "receive"}},
@@ -52,7 +53,7 @@ func javaLine(step rig.Step, id string, random *rand.Rand) string {
 		add("items", string(items))
 	}
 	if step.Action == "refund" {
-		add(pick("amount", "refundAmount"), major(step.Amount))
+		add(pick("amount", "refundAmount"), major(*step.Amount))
 	}
 	if random.IntN(10) == 0 {
 		add("remark", `"`+strings.Repeat("long enough to be compressed ", 200)+`"`)
@@ -105,7 +106,7 @@ func TestShuffledAndDoubledJavaMessagesGiveTheSameTotalsAsTheAPI(t *testing.T) {
 var readsMinor = rig.Settings{"plain_form.enabled": "true", "plain_form.amount_unit": "minor"}
 
 func plain(tag, body string) event.Message {
-	return event.Message{ID: string(event.NewID()), Tag: tag, Key: "O10001", Body: []byte(body)}
+	return event.Message{ID: uuid.NewString(), Tag: tag, Key: "O10001", Body: []byte(body)}
 }
 
 func TestPlainMessagesAreDeadLettersUntilTheSettingIsOn(t *testing.T) {
@@ -120,7 +121,8 @@ func TestPlainMessagesAreDeadLettersUntilTheSettingIsOn(t *testing.T) {
 	d.StartConsumer("warehouse")
 	assert.Equal(t, 1, rig.Report[caseReport](d, "parked", "retry", "--all").Done)
 	body := string(receiver.Await(1, anyCall)[0].Body)
-	assert.Contains(t, body, `"data":{"channel":"app","currency":"CNY","orderId":"O10001","payAmount":19900,"userId":"10001"}`)
+	assert.Contains(t, body, `"data":{"channel":"app","currency":"CNY",`+
+		`"order":{"status":"created","items":[],"unshipped":[],"refunded":0,"metadata":{},"events":{}},"orderId":"O10001","payAmount":19900,"userId":"10001"}`)
 	assert.Zero(t, d.Stats("warehouse").DeadLetters)
 }
 

@@ -25,7 +25,8 @@ import (
 
 func TestARestoredBackupIsMendedByReconcile(t *testing.T) {
 	t.Parallel()
-	d := rig.Running(t, rig.OwnStack(t), rig.Settings{"outbox.sweep_interval": "1h"})
+	receiver := rig.NewReceiver(t)
+	d := rig.Running(t, rig.OwnStack(t), receiver.As("services.warehouse", rig.Settings{"outbox.sweep_interval": "1h"}))
 	shop := d.Shop()
 	awaitFlow(d, shop)
 
@@ -59,6 +60,7 @@ func TestARestoredBackupIsMendedByReconcile(t *testing.T) {
 	shop.Send(later)
 	shop.Check()
 	d.MustCtl("reconcile")
+	assert.GreaterOrEqual(t, receiver.Check(shop.Orders), 2*len(later), "the lost calls come again, under their old ids")
 }
 
 var record = flag.Bool("record", false, "store the data set of this build's format, for a release")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/jedib0t/go-pretty/v6/progress"
@@ -19,7 +18,7 @@ func replayCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&r.Service, "service", "", "only for this service")
 	addSelectionFlags(cmd, &r.Selection)
-	types := flags.StringSlice("type", nil, "only these events, such as OrderPaid")
+	types := flags.StringSlice("type", nil, "only these events, such as OrderPaid or one of the shop's own")
 	source := flags.String("source", "history", "history, or broker")
 	flags.BoolVar(&r.Apply, "apply", false, "deliver what is missing; repeat it to resume")
 	rebuild := flags.Bool("rebuild", false, "run today's handlers from empty state, and compare the totals")
@@ -30,9 +29,7 @@ func replayCommand() *cobra.Command {
 			return errors.New("--source must be history or broker")
 		}
 		for _, name := range *types {
-			if r.Types = append(r.Types, event.TypeOfTag(name)); !event.TypeOfTag(name).Known() && !r.FromBroker {
-				return fmt.Errorf("--type must be one of %v", event.Types)
-			}
+			r.Types = append(r.Types, event.TypeOfTag(name))
 		}
 		bar := startBar("events", 0, progress.UnitsDefault)
 		r.Progress = bar.add

@@ -17,7 +17,7 @@ func setupCommand() *cobra.Command {
 	var setup ops.Setup
 	cmd := &cobra.Command{
 		Use:   "setup",
-		Short: "Create the topic, the groups and the layout; safe to repeat",
+		Short: "Create the topic, the groups and the layout, and migrate older data; safe to repeat",
 		Args:  cobra.NoArgs,
 		RunE: cli.Configured(func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
 			layout, err := runSetup(cmd.Context(), cfg, setup)

@@ -21,8 +21,10 @@ type invoice struct {
 
 func handle(inv *invoice, e event.Event, do *service.Effects) error {
 	switch e.Type {
-	case event.OrderPaid:
-		*inv = invoice{UserID: e.Data.UserID, Currency: e.Data.Currency, Amount: e.Data.PayAmount}
+	case event.OrderCreated, event.OrderAmended, event.OrderPaid:
+		inv.UserID, inv.Currency, inv.Amount = e.Data.UserID, e.Data.Currency, e.Data.PayAmount
+	case event.OrderCancelled: // with payment on delivery, this or the payment can follow the receipt
+		inv.Issued = false
 	case event.OrderRefunded:
 		inv.Amount = max(0, inv.Amount-e.Data.Amount)
 	case event.OrderReceived:

@@ -47,7 +47,6 @@ type handler func(http.ResponseWriter, *http.Request) error
 
 func (s *server) routes() map[string]handler {
 	routes := map[string]handler{
-		"POST /api/orders":                s.command(order.Create),
 		"POST /api/commands":              s.commands,
 		"GET /api/orders/{id}":            reader(s.order),
 		"GET /api/orders/{id}/fulfilment": reader(s.fulfilment),
@@ -58,11 +57,21 @@ func (s *server) routes() map[string]handler {
 		"PUT /api/stock/{sku}":            s.setStock,
 	}
 	for _, action := range order.Actions {
-		if action != order.Create {
-			routes["POST /api/orders/{id}/"+string(action)] = s.command(action)
-		}
+		routes["POST "+CommandPath(action)] = s.command(action)
 	}
 	return routes
+}
+
+// CommandPath returns the path that takes one command, with {id} for its order.
+func CommandPath(action order.Action) string {
+	switch action {
+	case order.Create:
+		return "/api/orders"
+	case order.OwnEvent:
+		return "/api/orders/{id}/events"
+	default:
+		return "/api/orders/{id}/" + string(action)
+	}
 }
 
 // ProblemOf is the one place that turns an error into a status.

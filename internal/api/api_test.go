@@ -14,6 +14,7 @@ import (
 	"orderflow/internal/api"
 	"orderflow/internal/config"
 	"orderflow/internal/outbox"
+	"orderflow/internal/service/warehouse"
 	"orderflow/internal/store"
 	"orderflow/internal/store/storetest"
 	"orderflow/internal/web"
@@ -64,16 +65,16 @@ func TestBadInputGetsAClearErrorAndChangesNothing(t *testing.T) {
 		{create, order(`"payAmount":1,"payAmount":2`), 400, "duplicate"},
 		{create, order(`"payAmount":1,"phone":"` + "\xff" + `"`), 400, "UTF-8"},
 		{create, sample + sample, 400, "invalid JSON"},
-		{create, `[]`, 422, "the body must be a JSON object"},
+		{create, `[1]`, 422, "the body must be a JSON object"},
 		{create, order(`"items":` + strings.Repeat("[", 500_000)), 422, "items[0] must be a JSON object"},
 		{"POST /api/commands", strings.Repeat("[", 500_000), 400, "exceeded max depth"},
 		{create, ``, 422, "orderId is required"},
 		{create, order(`"currency":"CNY"`), 422, "payAmount is required"},
 		{create, order(`"payAmount":199.00`), 422, "payAmount must be a whole number"},
-		{create, order(`"payAmount":"19900"`), 422, "payAmount must be a whole number"},
+		{create, order(`"payAmount":"199.00"`), 422, "payAmount must be a whole number"},
 		{create, order(`"payAmount":-1`), 422, "payAmount must be from 0"},
 		{create, order(`"payAmount":99999999999999999999`), 422, "payAmount is too large"},
-		{create, order(`"payamount":1`), 422, "payamount is not a known field"},
+		{create, order(`"payamount":1`), 422, "payamount is not a known field; the shop's own fields go in metadata"},
 		{create, order(`"payAmount":1,"refundId":"R"`), 422, "refundId is not a field of create"},
 		{create, order(`"payAmount":1,"currency":"yuan"`), 422, "currency must be a three-letter code"},
 		{create, order(`"payAmount":1,"payBy":"2027-01-02 14:00"`), 422, "payBy must be a time with a zone"},
@@ -92,6 +93,32 @@ func TestBadInputGetsAClearErrorAndChangesNothing(t *testing.T) {
 		{"POST /api/orders/O1/ship", `{"packageId":"P"}`, 409, "status is created"},
 		{"POST /api/orders/O1/ship", `{"packageId":"P","items":[]}`, 422, "items is empty"},
 		{"POST /api/orders/O1/refund", `{"refundId":"R","amount":0}`, 422, "amount must be above 0"},
+		{"POST /api/orders/O1/refund", `{"refundId":"R","amount":null}`, 422, "amount is null"},
+		{"POST /api/orders/O1/refund", `{"refundId":"R","amount":""}`, 422, "amount must be a whole number"},
+		{"POST /api/orders/O1/ship", `{"packageId":"P","items":null}`, 422, "items is null"},
+		{"POST /api/orders/O1/refund", `{"refundId":"R","items":[{"sku":"A","quantity":1}]}`, 422, "amount is required with items"},
+		{"POST /api/orders/O1/refund", `{"refundId":"R","restock":true}`, 422, "restock needs items"},
+		{"POST /api/orders/O1/refund", `{"refundId":"R","paymentId":"P","restock":true}`, 422, "paymentId returns an overpayment"},
+		{"POST /api/orders/O1/refund", `{"refundId":"R","paymentId":"P","amount":0}`, 422, "amount must be above 0"},
+		{"POST /api/orders/O1/overpay", `{"paymentId":"P"}`, 422, "amount is required"},
+		{"POST /api/orders/O1/pay", `{"payAmount":1}`, 409, "POST /api/orders/O1/overpay"},
+		{"POST /api/orders/O1/amend", `{"amendId":"A","metadata":{"a":1}}`, 422, "payAmount is required, unless items or payBy"},
+		{"POST /api/orders/O1/amend", `{"amendId":"A","items":[]}`, 422, "items is empty"},
+		{"POST /api/orders/O1/events", `{"type":"OrderMoved"}`, 422, "ref is required"},
+		{"POST /api/orders/O1/events", `{"type":"OrderPaid","ref":1}`, 422, "type is a name of Orderflow's event OrderPaid"},
+		{"POST /api/orders/O1/events", `{"type":"order_overpaid","ref":1}`, 422, "type is a name of Orderflow's event OrderOverpaid"},
+		{"POST /api/orders/O1/events", `{"type":"A || B","ref":1}`, 422, "type must be up to 64"},
+		{"POST /api/orders/O2/events", `{"type":"OrderMoved","ref":1}`, 404, "no such order"},
+		{create, order(`"payAmount":1,"currency":"RMB"`), 422, "the yuan is CNY"},
+		{create, order(`"payAmount":1,"payOnDelivery":"maybe"`), 422, "payOnDelivery must be true or false"},
+		{create, order(`"payAmount":1,"payOnDelivery":true,"payBy":"2027-01-02T06:00:00Z"`), 422, "payBy cannot go with payOnDelivery"},
+		{create, order(`"payAmount":1,"items":[{"sku":"A","quantity":"1.000"}]`), 422, "items[0].quantity must be a whole number"},
+		{create, order(`"payAmount":1,"items":[{"sku":"A","quantity":1,"price":1}]`), 422, "items[0].price is not a known field; the shop's own"},
+		{create, order(`"payAmount":1,"items":[{"sku":"A","quantity":1e9,"metadata":{}}]`), 422, "items[0].quantity must be a whole number"},
+		{create, order(`"payAmount":1,"items":[{"sku":"A","quantity":1000000000,"metadata":{}},{"sku":"A","quantity":1}]`), 422, "quantity must be from"},
+		{create, order(`"payAmount":1,"metadata":"text"`), 422, "metadata must be a JSON object"},
+		{create, order(`"payAmount":1,"metadata":{"a":"` + strings.Repeat("x", 16<<10) + `"}`), 422, "metadata is larger than 16384 bytes"},
+		{create, order(`"items":[{"metadata":` + strings.Repeat(`{"a":`, 33) + "1" + strings.Repeat("}", 33) + `}]`), 422, "items[0].metadata has more than 32 levels"},
 		{"POST /api/orders/O2/pay", ``, 404, "no such order"},
 		{"GET /api/orders/O2", ``, 404, "no such order"},
 		{"GET /api/orders/O1/pay", ``, 405, "takes POST"},
@@ -121,6 +148,39 @@ func TestIDsAreTextWhateverTheyHold(t *testing.T) {
 		require.Equal(t, 202, f.do("POST /api/orders/"+path+"/pay", "").Code)
 		got := decode[api.Order](f, f.do("GET /api/orders/"+path, ""))
 		assert.Equal(t, []any{strings.Trim(id, `"`), "7", 2}, []any{got.OrderID, got.UserID, got.Sequence})
+	}
+}
+
+func TestOrdinarySpellingsGiveTheSameOrder(t *testing.T) {
+	f := serve(t, storetest.New(t), 100)
+	life := func(id, create, pay string) api.Order {
+		require.Equal(t, 202, f.do("POST /api/orders", `{"orderId":"`+id+`",`+create+`}`).Code)
+		require.Equal(t, 202, f.do("POST /api/orders/"+id+"/pay", pay).Code)
+		o := decode[api.Order](f, f.do("GET /api/orders/"+id, ""))
+		o.OrderID, o.Events = "", nil
+		return o
+	}
+	assert.Equal(t,
+		life("clean", `"userId":"7","payAmount":19900,"items":[{"sku":"A","quantity":4}],"payOnDelivery":true,"occurredAt":"2027-01-02T06:00:00Z"`, `{}`),
+		life("typed", `"action":"Create","userId":7,"payAmount":"19900","items":[{"sku":"A","quantity":"2","metadata":[]},{"sku":"A","quantity":2.0}],
+			"payOnDelivery":"True","occurredAt":"2027-01-02 14:00:00+0800","phone":"","payBy":null,"refundId":null,"metadata":null`, `[]`))
+	assert.EqualValues(t, 10, decode[warehouse.Stock](f, f.do("PUT /api/stock/A", `{"onHand":"10"}`)).OnHand)
+}
+
+func TestAnInvalidTraceParentIsIgnored(t *testing.T) {
+	f := serve(t, storetest.New(t), 100)
+	const valid = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
+	for header, want := range map[string]string{
+		valid: valid,
+		"00-00000000000000000000000000000000-00f067aa0ba902b7-01": "",
+		"00-4bf92f3577b34da6a3ce929d0e0e4736-0000000000000000-01": "",
+	} {
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/api/orders", strings.NewReader(strings.Replace(sample, "O1", header, 1)))
+		request.Header.Set("Traceparent", header)
+		f.handler.ServeHTTP(httptest.NewRecorder(), request)
+		stored, err := outbox.NewOrders(f.db, 0).Get(t.Context(), header)
+		require.NoError(t, err)
+		assert.Equal(t, want, stored[0].Event(0).TraceParent)
 	}
 }
 

@@ -2,9 +2,12 @@ package api
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
+	"time"
 
 	"orderflow/internal/event"
 	"orderflow/internal/naming"
@@ -62,6 +65,7 @@ func failure(err error) Result {
 
 func (s *server) command(action order.Action) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
+		arrived := time.Now()
 		body, err := readObject(w, r)
 		if err != nil {
 			return countUnreadable(action, err)
@@ -70,7 +74,7 @@ func (s *server) command(action order.Action) handler {
 		if err != nil {
 			return countUnreadable(action, err)
 		}
-		results, err := s.submit(r, []order.Command{c})
+		results, err := s.submit(r, arrived, []order.Command{c})
 		if err != nil {
 			return err
 		}
@@ -83,6 +87,7 @@ func (s *server) command(action order.Action) handler {
 }
 
 func (s *server) commands(w http.ResponseWriter, r *http.Request) error {
+	arrived := time.Now()
 	size := int64(MaxBulkSize)
 	if r.ContentLength >= 0 {
 		size = min(size, r.ContentLength)
@@ -111,7 +116,7 @@ func (s *server) commands(w http.ResponseWriter, r *http.Request) error {
 			commands, places, results = append(commands, c), append(places, len(results)), append(results, Result{})
 		}
 	}
-	submitted, err := s.submit(r, commands)
+	submitted, err := s.submit(r, arrived, commands)
 	if err != nil {
 		return err
 	}
@@ -129,13 +134,13 @@ func (s *server) commands(w http.ResponseWriter, r *http.Request) error {
 }
 
 // submit carries out the commands, and waits as long as the request asks.
-func (s *server) submit(r *http.Request, commands []order.Command) ([]Result, error) {
+func (s *server) submit(r *http.Request, arrived time.Time, commands []order.Command) ([]Result, error) {
 	query := r.URL.Query()
 	goal, err := parseWait(query)
 	if err != nil {
 		return nil, err
 	}
-	from := outbox.Origin{TraceParent: traceParent(r)}
+	from := outbox.Origin{TraceParent: traceParent(r), Arrived: arrived}
 	if query.Has("backfill") {
 		if from.Backfill, err = strconv.ParseBool(query.Get("backfill")); err != nil {
 			return nil, &event.FieldError{Field: "backfill", Problem: "must be true or false"}
@@ -145,7 +150,7 @@ func (s *server) submit(r *http.Request, commands []order.Command) ([]Result, er
 	receipts := make([]*Receipt, 0, len(commands))
 	for i, outcome := range s.orders.Submit(commands, from) {
 		if outcome.Err != nil {
-			results[i] = failure(outcome.Err)
+			results[i] = failure(withRemedy(&commands[i], outcome.Err))
 			continue
 		}
 		receipt := s.receipt(outcome)
@@ -154,6 +159,14 @@ func (s *server) submit(r *http.Request, commands []order.Command) ([]Result, er
 	countCommands(commands, results)
 	s.await(r.Context(), goal, receipts)
 	return results, nil
+}
+
+// withRemedy says where the money of a payment can go that its order does not take.
+func withRemedy(c *order.Command, err error) error {
+	if _, conflict := errors.AsType[*order.ConflictError](err); conflict && c.Action == order.Pay {
+		return fmt.Errorf("%w. Record money that the order cannot take with POST /api/orders/%s/overpay", err, url.PathEscape(c.OrderID()))
+	}
+	return err
 }
 
 func (s *server) receipt(outcome outbox.Result) *Receipt {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -44,13 +43,11 @@ func (w tracedWriter) WriteHeader(status int) {
 	w.ResponseWriter.WriteHeader(status)
 }
 
-var traceParentPattern = regexp.MustCompile(`^00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
-
 // traceParent names the request's own span or, without one, the caller's. It
-// ignores a malformed header, as W3C Trace Context asks.
+// ignores an invalid header, as W3C Trace Context asks.
 func traceParent(r *http.Request) string {
 	if own := telemetry.TraceParent(r.Context()); own != "" {
 		return own
 	}
-	return traceParentPattern.FindString(r.Header.Get(telemetry.TraceHeader))
+	return telemetry.TraceParent(telemetry.Continue(r.Context(), r.Header.Get(telemetry.TraceHeader)))
 }

@@ -33,12 +33,18 @@ func reader[T any](read func(*http.Request) (T, error)) handler {
 
 // Order is the reply of GET /api/orders/{id}.
 type Order struct {
+	// Data is that of OrderCreated, as last amended.
 	event.Data
 
-	Status   order.Status `json:"status"`
-	Sequence int          `json:"sequence"`
-	Refunded int64        `json:"refunded"`
-	Events   []Event      `json:"events"`
+	Status    order.Status  `json:"status"`
+	Sequence  int           `json:"sequence"`
+	Unshipped []event.Count `json:"unshipped"`
+	Refunded  int64         `json:"refunded"`
+	// PaymentDue marks payment on delivery that is still to come.
+	PaymentDue bool `json:"paymentDue,omitzero"`
+	// Owed is what the buyer has overpaid and not got back.
+	Owed   int64   `json:"owed"`
+	Events []Event `json:"events"`
 }
 
 // Event is one step in an order's history.
@@ -59,9 +65,12 @@ func (s *server) order(r *http.Request) (Order, error) {
 	if len(o.History) == 0 {
 		return Order{}, order.ErrNotFound
 	}
-	reply := Order{Data: o.Event(0, r.PathValue("id")).Data, Status: o.State.Status, Sequence: len(o.History), Refunded: o.State.Refunded}
-	for i := range o.History {
-		e := o.Event(i, r.PathValue("id"))
+	reply := Order{
+		Data: o.Event(0).Data, Status: o.State.Status, Sequence: len(o.History),
+		Unshipped: o.State.ToShip(), Refunded: o.State.Refunded, PaymentDue: o.State.PaymentDue, Owed: o.Owed(),
+	}
+	reply.PayAmount, reply.Items, reply.PayBy = o.State.PayAmount, o.Items(), o.PayBy()
+	for _, e := range o.Events() {
 		reply.Events = append(reply.Events, Event{e.ID, e.Type, e.Seq, e.Time, e.Data})
 	}
 	return reply, nil

@@ -33,7 +33,7 @@ func (s *server) setStock(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var count struct {
-		OnHand *int64 `json:"onHand"`
+		OnHand *event.Quantity `json:"onHand"`
 	}
 	if err := json.Unmarshal(body, &count, json.RejectUnknownMembers(true)); err != nil {
 		return event.Explain(err)
@@ -41,7 +41,7 @@ func (s *server) setStock(w http.ResponseWriter, r *http.Request) error {
 	if count.OnHand == nil || *count.OnHand < 0 || *count.OnHand > maxOnHand {
 		return &event.FieldError{Field: "onHand", Problem: fmt.Sprintf("is required, and must be from 0 to %d", maxOnHand)}
 	}
-	if err := s.inventory().SetOnHand(r.Context(), r.PathValue("sku"), *count.OnHand); err != nil {
+	if err := s.inventory().SetOnHand(r.Context(), r.PathValue("sku"), int64(*count.OnHand)); err != nil {
 		return err
 	}
 	return reader(s.stock)(w, r)

@@ -14,6 +14,7 @@ import (
 	"orderflow/internal/inbox"
 	"orderflow/internal/mq"
 	"orderflow/internal/naming"
+	"orderflow/internal/outbox"
 	"orderflow/internal/pace"
 	"orderflow/internal/service"
 	"orderflow/internal/store"
@@ -71,6 +72,7 @@ func consume(ctx context.Context, conn *store.Conn, cfg *config.Config, name str
 	if options.Since, err = awaitService(ctx, db, name, options.Health); err != nil {
 		return err
 	}
+	options.Orders = outbox.NewOrders(db, cfg.Outbox.Limit)
 	in := inbox.New(inbox.NewStore(db, name).Reading(cfg.Decoder()), options)
 	options.Health.Export(in.Metrics()...)
 	parts, ctx := errgroup.WithContext(ctx)

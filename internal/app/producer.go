@@ -121,7 +121,9 @@ func (p *producer) run(ctx context.Context, conn *store.Conn) error {
 	loops.Go(func() { pace.Every(ctx, brokerCheckInterval, checkBroker) })
 	loops.Go(func() { (&outbox.Relay{DB: db, Sender: sender, Instance: p.instance, Health: p.health}).Run(ctx) })
 	loops.Go(func() { reportHealth(ctx, db, store.Process{Instance: p.instance}, p.health) })
-	loops.Go(func() { p.duty(ctx, db, "close", closeInterval, orders.CloseOverdue) })
+	loops.Go(func() { pace.Every(ctx, outbox.HeartbeatInterval, func() { _ = orders.Heartbeat(ctx) }) }) // a failure rests the timer
+	closeOverdue := func(ctx context.Context) error { return orders.CloseOverdue(ctx, p.cfg.PayBy.Grace) }
+	loops.Go(func() { p.duty(ctx, db, "close", closeInterval, closeOverdue) })
 	deployment := ops.New(p.cfg, db, admin, p.cfg.EnabledServices())
 	p.health.Export(&gauges{deployment: deployment})
 	loops.Go(func() { pace.Every(ctx, layoutInterval, func() { _ = db.Refresh(ctx) }) }) // measure reports a missing Redis

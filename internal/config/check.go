@@ -21,7 +21,12 @@ var (
 	// Environment and service names become parts of group names, Redis keys and variables.
 	namePattern  = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)
 	topicPattern = regexp.MustCompile(`^[%|a-zA-Z0-9_-]{1,127}$`)
+
+	omitPattern     = regexp.MustCompile(`^(\*|[^.*\[\]]+)(\.(\*|[^.*\[\]]+))*$`)
+	bodyPathPattern = regexp.MustCompile(`^(\$|(data|order|items|events)\.(.*\.)?metadata)(\.|$)`)
 )
+
+const omitRule = "must list names within the metadata, such as idCard or address.phone; * stands for any whole name"
 
 const topicRule = "must be up to 127 letters, digits, hyphens and underscores"
 
@@ -58,6 +63,10 @@ func (p *problems) webhook(key string, w Webhook) {
 	p.duration(key+".timeout", w.Timeout)
 	p.expect(w.Concurrency >= 1, key+".concurrency", "must be 1 or more")
 	p.expect(w.Rate >= 0, key+".rate", "must be 0, for no limit, or more")
+	for _, path := range w.Omit {
+		// A path that matches nothing would let the data through unnoticed.
+		p.expect(omitPattern.MatchString(path) && !bodyPathPattern.MatchString(path), key+".omit", omitRule)
+	}
 }
 
 func (c *Config) check() error {
@@ -86,6 +95,7 @@ func (c *Config) check() error {
 	p.expect((c.RocketMQ.AccessKey == "") == (c.RocketMQ.SecretKey == ""), "rocketmq.access_key", "and rocketmq.secret_key go together")
 	p.expect(c.Redis.MinReplicas == nil || *c.Redis.MinReplicas >= 0, "redis.min_replicas", "must be 0 or more")
 	p.expect(c.Retention.After >= time.Second, "retention.after", "must be 1s or more")
+	p.duration("pay_by.grace", c.PayBy.Grace)
 	p.address("http.listen", c.HTTP.Listen)
 	p.address("console.listen", c.Console.Listen)
 	p.expect(c.Telemetry.SampleRatio >= 0 && c.Telemetry.SampleRatio <= 1, "telemetry.sample_ratio", "must be from 0 to 1")

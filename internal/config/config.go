@@ -25,6 +25,7 @@ type Config struct {
 	PlainForm    PlainForm `mapstructure:"plain_form"`
 	Points       Points
 	Notification Notification
+	PayBy        struct{ Grace time.Duration } `mapstructure:"pay_by"`
 	Retention    struct{ After time.Duration }
 	Alerts       Alerts
 	Telemetry    Telemetry
@@ -139,6 +140,8 @@ type Webhook struct {
 	Timeout     time.Duration
 	Concurrency int
 	Rate        float64
+	// Omit lists the paths of the metadata that the receiver does not get.
+	Omit []string
 }
 
 // Telemetry says where traces go.

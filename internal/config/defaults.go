@@ -15,6 +15,7 @@ var defaults = map[string]string{
 	"redis.url":                    "redis://127.0.0.1:6379",
 	"redis.ca_file":                "",
 	"redis.min_replicas":           "",
+	"pay_by.grace":                 "1m",
 	"retention.after":              "2160h",
 	"redis.accept_weak_durability": "false",
 	"http.listen":                  "127.0.0.1:18084",
@@ -63,6 +64,7 @@ var serviceDefaults = map[string]string{
 	"webhook.timeout":     "10s",
 	"webhook.concurrency": "256",
 	"webhook.rate":        "0",
+	"webhook.omit":        "",
 }
 
 // Default returns a key's built-in value.

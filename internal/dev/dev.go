@@ -77,14 +77,15 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func (s *session) start(ctx context.Context, stack *devstack.Stack) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
 	if err := s.chooseAddresses(stack); err != nil {
 		return err
 	}
 	if err := s.setup(ctx); err != nil {
 		return err
 	}
+	// Only now, because a migration takes as long as there is data.
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
 	if s.InfraOnly {
 		fmt.Fprintf(s.Out, "Redis is at %s and the name server at %s. Their settings are in %s. Ctrl-C stops them.\n",
 			stack.RedisAddr, stack.NameServerAddr, s.envFile())

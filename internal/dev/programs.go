@@ -20,9 +20,10 @@ const stopMargin = 5 * time.Second
 func (s *session) setup(ctx context.Context) error {
 	p := s.program("setup", "orderctl", "setup")
 	cmd := exec.CommandContext(ctx, p.Path, p.Args...)
-	cmd.Env = p.Env
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("setup failed: %w\n%s", cmp.Or(ctx.Err(), err), output)
+	// Its log tells of a migration, and of whatever it waits for.
+	cmd.Env, cmd.Stderr = p.Env, s.Out
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("setup failed: %w", cmp.Or(ctx.Err(), err))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -22,7 +23,7 @@ const (
 var ErrOtherEnv = errors.New("the event belongs to another environment")
 
 // envelope is a CloudEvents 1.0 event in its JSON format.
-type envelope[D Data | payload] struct {
+type envelope[D writtenData | payload] struct {
 	attributes
 
 	Data D `json:"data"`
@@ -39,6 +40,15 @@ type attributes struct {
 	Version     int    `json:"dataversion"`
 	TraceParent string `json:"traceparent,omitempty"`
 	Backfill    bool   `json:"backfill,omitzero"`
+	// Own tells one of the shop's own events from a type that only a newer build knows.
+	Own bool `json:"ownevent,omitzero"`
+}
+
+// writtenData is Data as it is written: a refund states its amount even if that is 0.
+type writtenData struct {
+	*Data
+
+	Amount *int64 `json:"amount,omitzero"`
 }
 
 // Received is an event read from a message. Unless it is Known, its data
@@ -53,11 +63,20 @@ type Received struct {
 }
 
 // Known reports whether this build can handle the event.
-func (r Received) Known() bool { return known(r.Type, r.Version) }
+func (r Received) Known() bool {
+	if r.Plain != nil {
+		return slices.Contains(plainTypes, r.Type)
+	}
+	return known(r.Type, r.Own(), r.Version)
+}
 
 // Encode returns the message that carries e in the environment env.
 func Encode(e Event, env string) (Message, error) {
-	body, err := json.Marshal(&envelope[Data]{Data: e.Data, attributes: attributes{
+	data := writtenData{Data: &e.Data}
+	if e.Data.Amount != 0 || e.Type == OrderRefunded {
+		data.Amount = &e.Data.Amount
+	}
+	body, err := json.Marshal(&envelope[writtenData]{Data: data, attributes: attributes{
 		SpecVersion: specVersion,
 		ID:          e.ID,
 		Source:      sourcePrefix + env,
@@ -68,6 +87,7 @@ func Encode(e Event, env string) (Message, error) {
 		Version:     Version,
 		TraceParent: e.TraceParent,
 		Backfill:    e.Backfill,
+		Own:         e.Own(),
 	}})
 	if err != nil {
 		return Message{}, fmt.Errorf("encode %s: %w", e.Type, err)
@@ -89,7 +109,6 @@ func (d Decoder) Decode(m Message) (Received, error) {
 	}
 	var wire envelope[payload]
 	wire.Data.of = &wire.attributes
-	wire.Data.data = Data{PayAmount: -1} // so that a missing one is out of range, and not a free order
 	err := json.Unmarshal(m.Body, &wire)
 	if from, ours := strings.CutPrefix(wire.Source, sourcePrefix); ours && from != d.Env {
 		return Received{}, ErrOtherEnv
@@ -111,14 +130,14 @@ func (d Decoder) Decode(m Message) (Received, error) {
 		Version: wire.Version,
 	}
 	r.Data.OrderID = wire.Subject
-	if !r.Known() {
+	if !known(wire.Type, wire.Own, wire.Version) {
 		return r, nil
 	}
 	if err := wire.Data.finish(); err != nil {
 		return Received{}, fmt.Errorf("data.%w", Explain(err))
 	}
 	r.Data = wire.Data.data
-	if err := checkData(r.Event, wire.Subject); err != nil {
+	if err := wire.checkData(&r.Data); err != nil {
 		return Received{}, fmt.Errorf("data.%w", err)
 	}
 	return r, nil
@@ -137,6 +156,7 @@ func (a *attributes) check(env string) error {
 		expect(a.Source == sourcePrefix+env, "source", "must be /orderflow/ and the environment's name"),
 		CheckID("id", string(a.ID)),
 		CheckID("type", string(a.Type)),
+		expect(!a.Own || !a.Type.Known(), "ownevent", "cannot be set on one of Orderflow's events"),
 		expect(a.Subject != "", "subject", "must hold the order id"),
 		CheckOrderID(a.Subject),
 		expect(a.Time != 0, "time", "is required"),
@@ -145,15 +165,19 @@ func (a *attributes) check(env string) error {
 	)
 }
 
-func checkData(e Event, subject string) error {
-	d := e.Data
+func (a *attributes) checkData(d *Data) error {
+	overpayment := a.Type == OrderOverpaid || a.Type == OrderOverpaymentReturned
+	refund := a.Type == OrderRefunded || a.Type == OrderOverpaymentReturned
 	return cmp.Or(
 		d.CheckLimits(),
-		expect(d.OrderID == subject, "orderId", "differs from the event's subject"),
+		expect(d.OrderID == a.Subject, "orderId", "differs from the event's subject"),
 		expect(d.UserID != "", "userId", "is required"),
 		expect(d.Currency != "", "currency", "is required"),
-		expect(e.Type != OrderShipped || d.PackageID != "", "packageId", "is required"),
-		expect(e.Type != OrderRefunded || d.RefundID != "", "refundId", "is required"),
-		expect(e.Type != OrderRefunded || d.Amount > 0, "amount", "is required"),
+		expect(a.Own == (d.Ref != ""), "ref", "belongs on the shop's own events, and only there"),
+		expect(a.Type != OrderAmended || d.AmendID != "", "amendId", "is required"),
+		expect(a.Type != OrderShipped || d.PackageID != "", "packageId", "is required"),
+		expect(!refund || d.RefundID != "", "refundId", "is required"),
+		expect(!overpayment || d.PaymentID != "", "paymentId", "is required"),
+		expect(!overpayment || d.Amount > 0, "amount", "is required"),
 	)
 }

@@ -55,6 +55,8 @@ func TestAnUnusableMessageSaysWhy(t *testing.T) {
 		"payAmount must be from 0":              {"19900", "-1"},
 		"orderId differs from the event's subj": {`"orderId":"O10001"`, `"orderId":"O2"`},
 		"packageId is required":                 {"OrderPaid", "OrderShipped"},
+		"amount must be from 0":                 {"OrderPaid", "OrderRefunded", `"CNY"`, `"CNY","refundId":"R"`},
+		"ownevent cannot be set":                {`"orderseq"`, `"ownevent":true,"orderseq"`},
 	} {
 		_, err := decode(change...)
 		assert.ErrorContains(t, err, want)
@@ -73,8 +75,38 @@ func TestANewerEventIsPlacedButNotRead(t *testing.T) {
 	assert.Equal(t, event.Data{OrderID: "O10001"}, received.Data)
 }
 
+func TestOnlyAMarkedEventIsTheShopsOwn(t *testing.T) {
+	change := []string{"OrderPaid", "OrderMoved", `"CNY"`, `"CNY","ref":"1"`}
+	received, err := decode(change...)
+	require.NoError(t, err)
+	assert.False(t, received.Known())
+	received, err = decode(append(change, "}}", `},"ownevent":true}`)...)
+	require.NoError(t, err)
+	assert.True(t, received.Known() && received.Own())
+}
+
+// Stored events leave their ids out, so another result here would change them all.
+func TestADerivedIDNeverChanges(t *testing.T) {
+	assert.EqualValues(t, "evt_9f2ba18d-57a1-8345-a6cf-52a55a0ba648", event.DeriveID("dev", "O1", event.Key{Type: event.OrderRefunded, Ref: "R1"}))
+}
+
+func TestTimesAreReadAsLibrariesWriteThem(t *testing.T) {
+	for _, text := range []string{
+		"2027-01-02T06:00:00Z", "2027-01-02t06:00:00z", "2027-01-02T14:00:00+0800", "2027-01-02 14:00:00+08", "2027-01-02 14:00:00.000 +0800",
+		"2027-01-02T14:00+08:00[Asia/Shanghai]", "2027-01-02 00:30:00-0530",
+	} {
+		got, err := event.ParseTime(text)
+		require.NoError(t, err, text)
+		assert.EqualValues(t, 1798869600000, got, text)
+	}
+	for _, text := range []string{"2027-01-02 14:00:00", "2027-01-02", "2027-01-02 14:00:00 CST", "2027-02-30 14:00:00+08"} {
+		_, err := event.ParseTime(text)
+		assert.ErrorContains(t, err, "with a zone", text)
+	}
+}
+
 func TestIDsAreStoredWithoutLoss(t *testing.T) {
-	ours := event.NewID()
+	ours := event.DeriveID("dev", "O1", event.Key{Type: event.OrderPaid})
 	for _, id := range []event.ID{ours, "evt_" + event.ID(strings.ToUpper(string(ours[4:]))), "evt_1", "\x01sixteen-bytes-xx", ""} {
 		stored, err := id.MarshalBinary()
 		require.NoError(t, err)
@@ -86,9 +118,10 @@ func TestIDsAreStoredWithoutLoss(t *testing.T) {
 
 func TestAWebhookGetsUnknownFieldsButNoPhone(t *testing.T) {
 	body := []byte(`{"id":"e","new":[1],"data":{"phone":"138","big":12345678901234567890}}`)
-	got, err := event.ForWebhook(body, map[string]string{"text": `"hi"`})
+	got, err := event.ForWebhook(body, event.Call{Order: event.Snapshot{Status: "paid"}, Fields: map[string]string{"text": `"hi"`}})
 	require.NoError(t, err)
-	assert.Equal(t, `{"data":{"big":12345678901234567890,"text":"\"hi\""},"id":"e","new":[1]}`, string(got))
+	assert.Equal(t, `{"data":{"big":12345678901234567890,"order":{"status":"paid","unshipped":[],"refunded":0,"metadata":{},"events":{}},`+
+		`"text":"\"hi\""},"id":"e","new":[1]}`, string(got))
 }
 
 func TestAmountsAreWrittenInTheirCurrency(t *testing.T) {

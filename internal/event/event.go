@@ -2,54 +2,12 @@
 // happen to an order, and how that is written on the wire.
 package event
 
-import "slices"
-
-// Type names an event. It is also the message's tag.
-type Type string
-
-// The events of an order's life.
-const (
-	OrderCreated   Type = "OrderCreated"
-	OrderPaid      Type = "OrderPaid"
-	OrderShipped   Type = "OrderShipped"
-	OrderReceived  Type = "OrderReceived"
-	OrderCancelled Type = "OrderCancelled"
-	OrderClosed    Type = "OrderClosed"
-	OrderRefunded  Type = "OrderRefunded"
-)
-
-// Types lists every event that this build knows. Their places are stored, so
-// a new one goes at the end.
-var Types = []Type{OrderCreated, OrderPaid, OrderShipped, OrderReceived, OrderCancelled, OrderClosed, OrderRefunded}
-
-// Known reports whether this build knows the type.
-func (t Type) Known() bool { return slices.Contains(Types, t) }
-
-// MarshalBinary stores a known type as one byte, which is no printable character.
-func (t Type) MarshalBinary() ([]byte, error) {
-	if place := slices.Index(Types, t); place >= 0 {
-		return []byte{byte(place)}, nil
-	}
-	return []byte(t), nil
-}
-
-// UnmarshalBinary reverses MarshalBinary. The place of a type that only a newer
-// build knows is kept as it is, and so written back unchanged.
-func (t *Type) UnmarshalBinary(stored []byte) error {
-	if len(stored) == 1 && int(stored[0]) < len(Types) {
-		*t = Types[stored[0]]
-	} else {
-		*t = Type(stored)
-	}
-	return nil
-}
-
 // Event is one thing that happened to an order.
 //
 // The numbers in cbor tags, here and elsewhere, are the stored format: add new
 // ones, and never reuse an old one.
 type Event struct {
-	ID   ID   `cbor:"1,keyasint"`
+	ID   ID   `cbor:"1,keyasint,omitzero"`
 	Type Type `cbor:"2,keyasint"`
 	Time Time `cbor:"3,keyasint"`
 	// Seq counts the order's events from 1. The plain form has none, and it is 0.
@@ -60,22 +18,52 @@ type Event struct {
 	Backfill bool `cbor:"7,keyasint,omitempty"`
 }
 
-// Data is an event's payload. The first four fields are set on every event,
-// the others on the types named beside them. Amounts are minor units.
+// Data is an event's payload. Amounts are minor units. docs/events.md says which
+// events have which fields.
 type Data struct {
-	OrderID   string `json:"orderId"   cbor:"1,keyasint,omitempty"`
-	UserID    string `json:"userId"    cbor:"2,keyasint,omitempty"`
-	PayAmount int64  `json:"payAmount" cbor:"3,keyasint,omitempty"`
-	Currency  string `json:"currency"  cbor:"4,keyasint,omitempty"`
+	// These describe the order, and are on each of its events.
+	OrderID       string `json:"orderId"                cbor:"1,keyasint,omitempty"`
+	UserID        string `json:"userId"                 cbor:"2,keyasint,omitempty"`
+	PayAmount     int64  `json:"payAmount"              cbor:"3,keyasint,omitempty"`
+	Currency      string `json:"currency"               cbor:"4,keyasint,omitempty"`
+	PayOnDelivery bool   `json:"payOnDelivery,omitzero" cbor:"13,keyasint,omitempty"`
 
-	Items     []Item `json:"items,omitempty"     cbor:"5,keyasint,omitempty"`  // created, shipped
-	Phone     string `json:"phone,omitempty"     cbor:"6,keyasint,omitempty"`  // created
-	PayBy     Time   `json:"payBy,omitzero"      cbor:"7,keyasint,omitzero"`   // created
-	PaymentID string `json:"paymentId,omitempty" cbor:"8,keyasint,omitempty"`  // paid
-	PackageID string `json:"packageId,omitempty" cbor:"9,keyasint,omitempty"`  // shipped
-	RefundID  string `json:"refundId,omitempty"  cbor:"10,keyasint,omitempty"` // refunded
-	Amount    int64  `json:"amount,omitzero"     cbor:"11,keyasint,omitempty"` // refunded
-	Reason    string `json:"reason,omitempty"    cbor:"12,keyasint,omitempty"` // received, cancelled, closed
+	Items     []Item `json:"items,omitempty"    cbor:"14,keyasint,omitempty"`
+	Phone     string `json:"phone,omitzero"     cbor:"6,keyasint,omitempty"`
+	PayBy     Time   `json:"payBy,omitzero"     cbor:"7,keyasint,omitzero"`
+	PaymentID string `json:"paymentId,omitzero" cbor:"8,keyasint,omitempty"`
+	PackageID string `json:"packageId,omitzero" cbor:"9,keyasint,omitempty"`
+	RefundID  string `json:"refundId,omitzero"  cbor:"10,keyasint,omitempty"`
+	AmendID   string `json:"amendId,omitzero"   cbor:"15,keyasint,omitempty"`
+	// Ref is the id of one of the shop's own events. No other event has it.
+	Ref    string `json:"ref,omitzero"    cbor:"16,keyasint,omitempty"`
+	Amount int64  `json:"amount,omitzero" cbor:"11,keyasint,omitempty"`
+	Reason string `json:"reason,omitzero" cbor:"12,keyasint,omitempty"`
+	// Returned lists the goods that a refund or a cancellation takes back after they
+	// were shipped. Restock says that they can be sold again.
+	Returned []Count `json:"returned,omitempty" cbor:"17,keyasint,omitempty"`
+	Restock  bool    `json:"restock,omitzero"   cbor:"18,keyasint,omitempty"`
+
+	// Any event may have these, if its command did.
+	OccurredAt Time     `json:"occurredAt,omitzero" cbor:"19,keyasint,omitzero"`
+	Metadata   Metadata `json:"metadata,omitzero"   cbor:"20,keyasint,omitempty"`
+}
+
+// Own reports whether e is one of the shop's own events, which take a place in
+// the order's sequence and change no state.
+func (e Event) Own() bool { return e.Data.Ref != "" }
+
+// Released returns the goods that a refund takes off the order before they were shipped.
+func (d *Data) Released() []Count { return Subtract(Counts(d.Items), d.Returned) }
+
+// EndsOrder reports whether a refund calls off the rest of its order, given the sum
+// of the order's refunds with this one. That is when all the money is back. A free
+// order never has any to give back, so there a refund of items concerns those alone.
+func (d *Data) EndsOrder(refunded int64) bool {
+	if d.PayAmount == 0 {
+		return len(d.Items) == 0
+	}
+	return refunded >= d.PayAmount
 }
 
 // Key identifies an event within its order by what it means. An order is paid
@@ -88,12 +76,16 @@ type Key struct {
 
 // Key returns the event's natural key.
 func (e Event) Key() Key {
-	key := Key{Type: e.Type}
+	key := Key{Type: e.Type, Ref: e.Data.Ref}
 	switch e.Type {
+	case OrderAmended:
+		key.Ref = e.Data.AmendID
 	case OrderShipped:
 		key.Ref = e.Data.PackageID
-	case OrderRefunded:
+	case OrderRefunded, OrderOverpaymentReturned:
 		key.Ref = e.Data.RefundID
+	case OrderOverpaid:
+		key.Ref = e.Data.PaymentID
 	default:
 	}
 	return key

@@ -7,19 +7,34 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// Call is what a webhook's body has beyond the event.
+type Call struct {
+	Order Snapshot
+	// Fields are a service's own additions to the data.
+	Fields map[string]string
+	Omit   Omission
+}
+
 // ForWebhook returns an event's body as an outside system gets it: without the
-// phone number, and with the extra fields in its data. Fields that this build
+// phone number, and with what the call adds or omits. Fields that this build
 // does not know are kept, and the same input gives the same bytes.
-func ForWebhook(body []byte, extra map[string]string) ([]byte, error) {
-	return editData(body, func(data map[string]jsontext.Value) (err error) {
+func ForWebhook(body []byte, call Call) ([]byte, error) {
+	body, err := editData(body, func(data map[string]jsontext.Value) (err error) {
 		delete(data, "phone")
-		for name, text := range extra {
+		if data["order"], err = json.Marshal(&call.Order, json.Deterministic(true)); err != nil {
+			return err
+		}
+		for name, text := range call.Fields {
 			if data[name], err = json.Marshal(text); err != nil {
-				break
+				return err
 			}
 		}
-		return err
+		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return call.Omit.apply(body)
 }
 
 var (

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"crypto/sha256"
 	"errors"
 	"strings"
 
@@ -22,8 +23,17 @@ const (
 	packedID
 )
 
-// NewID returns an id that no other event has.
-func NewID() ID { return ID(idPrefix + uuid.NewString()) }
+// DeriveID returns the id of the event with this key. A command that is sent again
+// after any loss so gives the same event id, and its receivers know it as a repeat.
+//
+// Stored events leave their ids out and rely on this, so it must never change.
+func DeriveID(env, orderID string, key Key) ID {
+	sum := sha256.Sum256([]byte(env + "\x00" + orderID + "\x00" + string(key.Type) + "\x00" + key.Ref))
+	// These bits make it a UUID of version 8, as RFC 9562 describes for SHA-256.
+	sum[6] = sum[6]&0x0f | 0x80
+	sum[8] = sum[8]&0x3f | 0x80
+	return ID(idPrefix + uuid.UUID(sum[:16]).String())
+}
 
 // MarshalBinary packs our own ids from 40 bytes into 17, since every service
 // stores each of them.

@@ -1,13 +1,25 @@
 package event
 
-// Item is a quantity of one product.
+import "slices"
+
+// Item is a line of an order, a package or a refund. Several lines may name one
+// product, each with its own metadata.
 type Item struct {
+	_        struct{} `cbor:",toarray"`
+	SKU      string   `json:"sku"`
+	Quantity int64    `json:"quantity"`
+	Metadata Metadata `json:"metadata,omitzero"`
+}
+
+// Count is a quantity of one product. A list of counts names each product once.
+type Count struct {
 	_        struct{} `cbor:",toarray"`
 	SKU      string   `json:"sku"`
 	Quantity int64    `json:"quantity"`
 }
 
-// MergeItems sums the lines that name the same SKU, and keeps their order.
+// MergeItems sums the lines that name the same SKU, and keeps their order. A line
+// with metadata stays as it is, since that may hold its price or its quantity.
 func MergeItems(items []Item) []Item {
 	if len(items) < 2 {
 		return items
@@ -15,28 +27,56 @@ func MergeItems(items []Item) []Item {
 	merged := make([]Item, 0, len(items))
 	lineOf := make(map[string]int, len(items))
 	for _, item := range items {
-		if line, seen := lineOf[item.SKU]; seen {
-			merged[line].Quantity += item.Quantity
-			continue
+		if item.Metadata == "" {
+			if line, seen := lineOf[item.SKU]; seen {
+				merged[line].Quantity += item.Quantity
+				continue
+			}
+			lineOf[item.SKU] = len(merged)
 		}
-		lineOf[item.SKU] = len(merged)
 		merged = append(merged, item)
 	}
 	return merged
 }
 
-// Subtract returns what is left of items once taken is removed. Taking more
-// than there is leaves none.
-func Subtract(items, taken []Item) []Item {
-	quantities := make(map[string]int64, len(taken))
-	for _, item := range taken {
-		quantities[item.SKU] += item.Quantity
+// Counts sums the lines by SKU, into a new list.
+func Counts(items []Item) []Count {
+	if len(items) == 0 {
+		return nil
 	}
-	var left []Item
+	counts := make([]Count, 0, len(items))
+	placeOf := make(map[string]int, len(items))
 	for _, item := range items {
-		if item.Quantity -= quantities[item.SKU]; item.Quantity > 0 {
-			left = append(left, item)
+		if place, seen := placeOf[item.SKU]; seen {
+			counts[place].Quantity += item.Quantity
+		} else {
+			placeOf[item.SKU] = len(counts)
+			counts = append(counts, Count{SKU: item.SKU, Quantity: item.Quantity})
 		}
 	}
-	return left
+	return counts
+}
+
+// ItemsOf returns a line for each count.
+func ItemsOf(counts []Count) (items []Item) {
+	for _, count := range counts {
+		items = append(items, Item{SKU: count.SKU, Quantity: count.Quantity})
+	}
+	return items
+}
+
+// Subtract returns a new list of what is left once taken is removed. Taking more
+// than there is leaves none.
+func Subtract(counts, taken []Count) []Count { return Remove(slices.Clone(counts), taken) }
+
+// Remove is Subtract, but reuses the list of counts.
+func Remove(counts, taken []Count) []Count {
+	quantities := make(map[string]int64, len(taken))
+	for _, count := range taken {
+		quantities[count.SKU] += count.Quantity
+	}
+	for i := range counts {
+		counts[i].Quantity -= quantities[counts[i].SKU]
+	}
+	return slices.DeleteFunc(counts, func(c Count) bool { return c.Quantity <= 0 })
 }

@@ -30,18 +30,22 @@ func (e *FieldError) Error() string { return e.Field + " " + e.Problem }
 
 var phonePattern = regexp.MustCompile(`^\+?[0-9(][0-9 ().-]{2,30}$`)
 
-// CheckLimits checks the order id and every other field that is set.
-func (d Data) CheckLimits() error {
+// CheckLimits checks the order id and every other field that is set. Metadata is
+// checked as it is read.
+func (d *Data) CheckLimits() error {
 	return cmp.Or(
 		CheckOrderID(d.OrderID),
 		checkOptionalID("userId", d.UserID),
 		checkRange("payAmount", d.PayAmount, 0, MaxAmount),
 		expect(d.Currency == "" || IsCurrency(d.Currency), "currency", "must be a three-letter code such as CNY"),
-		checkItems(d.Items),
+		checkItems("items", d.Items),
+		CheckCounts("returned", d.Returned),
 		expect(d.Phone == "" || phonePattern.MatchString(d.Phone), "phone", "must be a phone number such as +8613800000000"),
 		checkOptionalID("paymentId", d.PaymentID),
 		checkOptionalID("packageId", d.PackageID),
 		checkOptionalID("refundId", d.RefundID),
+		checkOptionalID("amendId", d.AmendID),
+		checkOptionalID("ref", d.Ref),
 		checkRange("amount", d.Amount, 0, MaxAmount),
 		checkReason(d.Reason),
 	)
@@ -79,13 +83,16 @@ func checkOptionalID(field, id string) error {
 	return CheckID(field, id)
 }
 
-func checkItems(items []Item) error {
+// CheckCounts checks the sums of some lines, which may be past the limit though no line is.
+func CheckCounts(field string, counts []Count) error { return checkItems(field, ItemsOf(counts)) }
+
+func checkItems(field string, items []Item) error {
 	if len(items) > MaxItems {
-		return &FieldError{"items", fmt.Sprintf("has more than %d entries", MaxItems)}
+		return &FieldError{field, fmt.Sprintf("has more than %d entries", MaxItems)}
 	}
 	for i, item := range items {
 		if err := cmp.Or(CheckID("sku", item.SKU), checkRange("quantity", item.Quantity, 1, MaxQuantity)); err != nil {
-			return fmt.Errorf("items[%d].%w", i, err)
+			return fmt.Errorf("%s[%d].%w", field, i, err)
 		}
 	}
 	return nil

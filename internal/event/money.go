@@ -2,11 +2,24 @@ package event
 
 import (
 	"math"
+	"slices"
 	"strconv"
+
+	"golang.org/x/text/currency"
 )
 
 // DefaultCurrency is the currency of an order that names none.
 const DefaultCurrency = "CNY"
+
+// newerCurrencies are the codes that ISO 4217 has gained since the library's table was made.
+var newerCurrencies = []string{"MRU", "SLE", "UYW", "VED", "VES", "XAD", "XCG", "ZWG"}
+
+// CheckCurrency refuses a code that ISO 4217 lacks. RMB beside CNY would split
+// one currency's ledger in two.
+func CheckCurrency(code string) error {
+	_, err := currency.ParseISO(code)
+	return expect(err == nil || slices.Contains(newerCurrencies, code), "currency", "must be a code of ISO 4217, in which the yuan is CNY")
+}
 
 // Decimals returns how many digits of a currency's amounts are minor units,
 // by ISO 4217.

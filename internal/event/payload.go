@@ -17,27 +17,32 @@ var Readers = map[int]func(from *jsontext.Decoder, into *Data) error{
 type payload struct {
 	of   *attributes
 	data Data
-	// early is data that came before what tells how to read it.
-	early jsontext.Value
+	// unread is data that came before what tells how to read it, or that this build cannot read.
+	unread jsontext.Value
 }
 
 func (p *payload) UnmarshalJSONFrom(from *jsontext.Decoder) error {
-	switch {
-	case p.of.Source == "" || p.of.Type == "" || p.of.Version == 0:
-		return json.UnmarshalDecode(from, &p.early)
-	case known(p.of.Type, p.of.Version):
-		return Readers[p.of.Version](from, &p.data)
-	default:
-		return from.SkipValue()
+	if p.of.Source != "" && known(p.of.Type, p.of.Own, p.of.Version) {
+		return p.read(from)
 	}
+	return json.UnmarshalDecode(from, &p.unread)
 }
 
-// finish reads the data of a known event, if that came early.
+// finish reads the data of a known event, if that is still to be done.
 func (p *payload) finish() error {
-	if p.early == nil {
+	if p.unread == nil {
 		return nil
 	}
-	return Readers[p.of.Version](jsontext.NewDecoder(bytes.NewReader(p.early)), &p.data)
+	return p.read(jsontext.NewDecoder(bytes.NewReader(p.unread)))
 }
 
-func known(t Type, version int) bool { return t.Known() && Readers[version] != nil }
+func (p *payload) read(from *jsontext.Decoder) error {
+	// These may be 0, so a missing one must be told from that: it stays out of range.
+	p.data.PayAmount = -1
+	if p.of.Type == OrderRefunded {
+		p.data.Amount = -1
+	}
+	return Readers[p.of.Version](from, &p.data)
+}
+
+func known(t Type, own bool, version int) bool { return (own || t.Known()) && Readers[version] != nil }

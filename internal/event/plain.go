@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,6 +34,9 @@ type Plain struct {
 	payAmount, amount decimal
 	unknown           map[string]jsontext.Value
 }
+
+// plainTypes are the events that the plain form can carry.
+var plainTypes = []Type{OrderCreated, OrderPaid, OrderShipped, OrderReceived, OrderCancelled, OrderClosed, OrderRefunded}
 
 // wholeRef stands in for the id of a package or refund that takes all that is left.
 const wholeRef = "all"
@@ -119,6 +120,7 @@ func (b *plainBody) fill(r *Received, m Message) {
 		d.RefundID = cmp.Or(string(b.RefundID), r.standInRef(m, r.Plain.amount != "" && b.RefundID == ""))
 	case OrderReceived, OrderCancelled, OrderClosed:
 		d.Reason = b.Reason
+	default:
 	}
 }
 
@@ -150,30 +152,9 @@ func (b *plainBody) time() Time {
 		if ms, err := strconv.ParseInt(text, 10, 64); err == nil && ms >= year1973 && ms < year5138 {
 			return Time(ms)
 		}
-		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
-			if t, err := time.Parse(layout, text); err == nil && t.UnixMilli() >= year1973 && t.UnixMilli() < year5138 {
-				return TimeOf(t)
-			}
+		if t, err := ParseTime(text); err == nil && t >= year1973 && t < year5138 {
+			return t
 		}
 	}
 	return 0
-}
-
-var typesByWord = map[string]Type{
-	"created": OrderCreated, "create": OrderCreated, "paid": OrderPaid, "pay": OrderPaid,
-	"shipped": OrderShipped, "ship": OrderShipped, "received": OrderReceived, "receive": OrderReceived,
-	"cancelled": OrderCancelled, "canceled": OrderCancelled, "cancel": OrderCancelled,
-	"closed": OrderClosed, "close": OrderClosed, "refunded": OrderRefunded, "refund": OrderRefunded,
-}
-
-// TypeOfTag reads OrderCreated, order-created, ORDER_CREATED and CREATED alike.
-// A tag that it does not know stays as it is.
-func TypeOfTag(tag string) Type {
-	word := strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, tag)
-	return cmp.Or(typesByWord[strings.TrimSuffix(strings.TrimPrefix(word, "order"), "event")], Type(tag))
 }

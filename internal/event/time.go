@@ -1,7 +1,9 @@
 package event
 
 import (
+	"cmp"
 	"errors"
+	"regexp"
 	"time"
 )
 
@@ -28,15 +30,29 @@ func (t Time) String() string { return t.UTC().Format(timeLayout) }
 // MarshalText writes t in UTC, with milliseconds.
 func (t Time) MarshalText() ([]byte, error) { return t.UTC().AppendFormat(nil, timeLayout), nil }
 
-// UnmarshalText reads RFC 3339. A time without a zone is refused, not guessed.
-func (t *Time) UnmarshalText(text []byte) error {
-	parsed, err := time.Parse(time.RFC3339, string(text))
+// UnmarshalText reads what ParseTime does.
+func (t *Time) UnmarshalText(text []byte) (err error) {
+	*t, err = ParseTime(string(text))
+	return err
+}
+
+// looseTime matches what common libraries write beside RFC 3339: a space for the T or
+// before the zone, no seconds, a zone of +0800 or +08, and Java's [Asia/Shanghai] at the end.
+var looseTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d)(:\d\d(?:[.,]\d+)?)? ?(?:[Zz]|([+-]\d\d):?(\d\d)?)(?:\[[^]]+])?$`)
+
+// ParseTime reads RFC 3339 and its near spellings. A time without a zone is refused, not guessed.
+func ParseTime(text string) (Time, error) {
+	parsed, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		return errors.New("must be a time with a zone, such as 2027-01-02T14:00:00+08:00")
+		if m := looseTime.FindStringSubmatch(text); m != nil {
+			parsed, err = time.Parse(time.RFC3339, m[1]+"T"+m[2]+cmp.Or(m[3], ":00")+cmp.Or(m[4], "+00")+":"+cmp.Or(m[5], "00"))
+		}
+	}
+	if err != nil {
+		return 0, errors.New("must be a time with a zone, such as 2027-01-02T14:00:00+08:00")
 	}
 	if parsed.UnixMilli() <= 0 || parsed.UTC().Year() > 9999 {
-		return errors.New("must be between the years 1970 and 9999")
+		return 0, errors.New("must be between the years 1970 and 9999")
 	}
-	*t = TimeOf(parsed)
-	return nil
+	return TimeOf(parsed), nil
 }

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"math"
-
-	"github.com/redis/go-redis/v9"
 
 	"orderflow/internal/event"
 	"orderflow/internal/store"
@@ -53,35 +50,9 @@ func (s *Store) Held(ctx context.Context, reason Reason) iter.Seq2[[]Held, error
 	}
 }
 
-// Tally is how many orders are held for a reason, and which has been longest.
-type Tally struct {
-	Orders int64      `json:"orders"`
-	Oldest string     `json:"oldestOrder,omitempty"`
-	Since  event.Time `json:"since,omitzero"`
-}
-
 // Tally counts the orders that are held for one of the Stuck reasons.
-func (s *Store) Tally(ctx context.Context, reason Reason) (Tally, error) {
-	type reply struct {
-		count  *redis.IntCmd
-		oldest *redis.ZSliceCmd
-	}
-	replies, err := eachShard(ctx, s, func(pipe redis.Pipeliner, keys store.InboxKeys) reply {
-		key := keys.Held(string(reason))
-		return reply{pipe.ZCard(ctx, key), pipe.ZRangeWithScores(ctx, key, 0, 0)}
-	})
-	var tally Tally
-	earliest := math.Inf(1)
-	for _, r := range replies {
-		tally.Orders += r.count.Val()
-		for _, first := range r.oldest.Val() {
-			if first.Score < earliest {
-				earliest, tally.Since = first.Score, event.Time(first.Score)
-				tally.Oldest, _ = first.Member.(string)
-			}
-		}
-	}
-	return tally, err
+func (s *Store) Tally(ctx context.Context, reason Reason) (store.Tally, error) {
+	return s.db.Tally(ctx, func(shard store.Shard) string { return s.shards[shard.Index].Held(string(reason)) })
 }
 
 // Retry has a replica try the orders again at once, with a clean slate.
@@ -107,11 +78,14 @@ func (s *Store) Skip(orders []Held, by store.Operator) (done []bool, err error) 
 		} else {
 			skipped, _ := s.read(first, &e.Order) // what cannot be read or is not allowed can be skipped too
 			skipped.ID, skipped.Seq, action.Body = first.EventID, first.Seq, first.Message.Body
+			if first.Seq != 0 { // the history has its metadata, and retention does not reach the audit log
+				action.Body = event.WithoutMetadata(action.Body)
+			}
 			outcome := Skipped
 			if e.Hold.Reason == Early && first.Seq == 0 {
 				outcome = Dismissed
 			}
-			e.finish(skipped.Event, outcome, by.Name, e.tx.Now)
+			e.finish(&skipped, outcome, by.Name, e.tx.Now)
 			e.Receipts[len(e.Receipts)-1].Key = first.Key
 		}
 		e.count(statHandled, 1)

@@ -32,7 +32,9 @@ type Caller interface {
 type Options struct {
 	Rules service.Service
 	// Caller is nil for a service without a webhook.
-	Caller      Caller
+	Caller Caller
+	// Orders is needed with a Caller, since each call has the order as of its event.
+	Orders      OrderReader
 	Webhook     config.Webhook
 	Consumer    config.Consumer
 	IgnoreTypes []string
@@ -50,6 +52,7 @@ type Inbox struct {
 	gate   *gate
 	limits *limits
 	meter  *meter
+	omit   event.Omission
 	// calling holds the lease of each order that a worker here is busy with.
 	calling sync.Map
 	// nothingWaits spares an idle service the search for what is due.
@@ -63,7 +66,7 @@ type Inbox struct {
 // New returns an inbox. It needs Run beside the calls of Receive.
 func New(s *Store, options Options) *Inbox {
 	in := &Inbox{Store: s, Options: options, gate: newGate(options.Consumer.Retry.First), limits: newLimits(options.Webhook)}
-	in.meter = newMeter(s.Service)
+	in.meter, in.omit = newMeter(s.Service), event.Omit(options.Webhook.Omit)
 	in.stopping, in.stop = context.WithCancel(context.Background())
 	in.aborting, in.abort = context.WithCancel(context.Background())
 	in.shareLimits(1)

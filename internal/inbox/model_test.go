@@ -17,6 +17,7 @@ import (
 
 	"orderflow/internal/config"
 	"orderflow/internal/event"
+	"orderflow/internal/order"
 	"orderflow/internal/service"
 	"orderflow/internal/store/storetest"
 	"orderflow/internal/telemetry"
@@ -57,10 +58,17 @@ type callerFunc func(body []byte) error
 
 func (f callerFunc) Call(_ context.Context, _ string, body []byte) error { return f(body) }
 
+// longHistories stands for the producers' store, which has every event of the model.
+type longHistories struct{}
+
+func (longHistories) Read(string) (order.Order, error) {
+	return order.Order{History: make([]event.Event, modelEvents)}, nil
+}
+
 func (w *world) start(i int) {
 	db := storetest.Open(w.test, w.address, config.PerOrder)
 	w.replicas[i] = New(NewStore(db, w.data.Service), Options{
-		Rules: diary, Health: telemetry.NewHealth(), Webhook: config.Webhook{Timeout: time.Minute, Concurrency: 4},
+		Rules: diary, Orders: longHistories{}, Health: telemetry.NewHealth(), Webhook: config.Webhook{Timeout: time.Minute, Concurrency: 4},
 		Caller: callerFunc(func(body []byte) error {
 			var call struct {
 				OrderID string `json:"subject"`

@@ -147,13 +147,13 @@ func (r *Record) Has(seq int) (event.ID, bool) {
 }
 
 // finish moves the order past its first waiting event.
-func (r *Record) finish(e event.Event, outcome Outcome, by string, now event.Time) {
+func (r *Record) finish(e *event.Received, outcome Outcome, by string, now event.Time) {
 	r.Receipts = append(r.Receipts, Receipt{
 		EventID: e.ID, Seq: e.Seq, Key: e.Key(), Time: now, Replica: by,
 		Position: r.Waiting[0].Message.Position, Failures: r.Hold.Failures, Outcome: outcome,
 	})
-	if outcome != Repeated && outcome != Dismissed {
-		r.Order.Apply(e)
+	if e.Known() && outcome != Repeated && outcome != Dismissed {
+		r.Order.Apply(&e.Event)
 	}
 	r.Cursor, r.Waiting, r.Hold = max(r.Cursor, e.Seq), r.Waiting[1:], Hold{}
 }

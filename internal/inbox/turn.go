@@ -41,13 +41,13 @@ func (t *turn) runNext() bool {
 	case !ok:
 		return false
 	case t.ignores(e.Type):
-		t.conclude(e.Event, Ignored)
+		t.conclude(&e, Ignored)
 		return true
 	case !e.Known():
 		t.hold(Unknown, fmt.Sprintf("this build does not know %s version %d", e.Type, e.Version))
 		return false
 	case t.cameInPlainForm(e.Key()):
-		t.conclude(e.Event, Repeated)
+		t.conclude(&e, Repeated)
 		return true
 	default:
 		return t.run(e)
@@ -95,15 +95,15 @@ func (t *turn) run(e event.Received) bool {
 	}
 	t.apply(out)
 	t.post(e.Event, told, out.Messages)
-	t.conclude(e.Event, outcome)
+	t.conclude(&e, outcome)
 	return true
 }
 
-func (t *turn) conclude(e event.Event, outcome Outcome) {
+func (t *turn) conclude(e *event.Received, outcome Outcome) {
 	t.count(statHandled, 1)
 	t.counts.events[outcome]++
 	if outcome != Called { // its call has made the span
-		t.note(&e, result(outcome))
+		t.note(&e.Event, result(outcome))
 	}
 	t.finish(e, outcome, t.Replica, t.tx.Now)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"orderflow/internal/event"
+	"orderflow/internal/order"
 	"orderflow/internal/pace"
 )
 
@@ -22,7 +23,9 @@ type call struct {
 	event   event.Received
 	body    []byte
 	extra   map[string]string
-	lease   uint64
+	// stateBefore is the service's own idea of the order, for an event in the plain form.
+	stateBefore order.State
+	lease       uint64
 	// startBy is the last moment at which the call surely ends within the lease.
 	startBy time.Time
 }
@@ -47,7 +50,7 @@ func (t *turn) prepareCall(e event.Received, extra map[string]string) {
 	}
 	h.Lease, h.Due = t.lease, now.Add(t.Webhook.Timeout+leaseSlack)
 	t.call = &call{
-		orderID: t.orderID, event: e, body: t.Waiting[0].Message.Body, extra: extra,
+		orderID: t.orderID, event: e, body: t.Waiting[0].Message.Body, extra: extra, stateBefore: t.Order,
 		lease: t.lease, startBy: t.tx.Began.Add(leaseSlack - time.Second),
 	}
 }
@@ -63,34 +66,41 @@ func (in *Inbox) work(c *call) {
 	defer leaveLine()
 
 	var booked time.Time
+	var history order.Order
 	for c != nil {
-		// A long wait is cut short to renew the lease, and then goes on.
-		var made bool
-		var verdict error
-		if end, ok := in.limits.await(in.stopping, c.startBy, &booked); ok {
-			leaveLine()
-			made, verdict = in.attempt(c)
-			end()
+		body, verdict := in.bodyOf(c, &history)
+		made := verdict != nil && in.stopping.Err() == nil // a body that cannot be built counts as a failed call
+		if verdict == nil {
+			// A long wait is cut short to renew the lease, and then goes on.
+			if end, ok := in.limits.await(in.stopping, c.startBy, &booked); ok {
+				leaveLine()
+				made, verdict = in.attempt(c, body)
+				end()
+			}
 		}
-		if c = in.settle(c, made, verdict); made {
+		c = in.settle(c, made, verdict)
+		if made {
 			booked = time.Time{}
 		}
 	}
 }
 
-// attempt makes the call. It reports false if there is no verdict to record,
-// because the lease has grown too short or the replica is stopping or paused.
-func (in *Inbox) attempt(c *call) (made bool, err error) {
+// bodyOf returns what the webhook gets.
+func (in *Inbox) bodyOf(c *call, history *order.Order) ([]byte, error) {
+	snapshot, err := in.snapshot(c, history)
 	body := c.body
-	if c.event.Plain != nil {
+	if err == nil && c.event.Plain != nil {
 		body, err = c.event.AsCloudEvent(in.db.Env)
 	}
-	if err == nil {
-		body, err = event.ForWebhook(body, c.extra)
-	}
 	if err != nil {
-		return true, err
+		return nil, err
 	}
+	return event.ForWebhook(body, event.Call{Order: snapshot, Fields: c.extra, Omit: in.omit})
+}
+
+// attempt makes the call. It reports false if there is no verdict to record,
+// because the lease has grown too short or the replica is stopping or paused.
+func (in *Inbox) attempt(c *call, body []byte) (made bool, err error) {
 	// The deadline comes first, so that it holds even if the process freezes next.
 	ctx, cancel := context.WithDeadline(in.aborting, c.startBy.Add(in.Webhook.Timeout))
 	defer cancel()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"time"
 
@@ -56,6 +57,14 @@ func (s *Status) alerts(after time.Duration) []Alert {
 			Text: fmt.Sprintf("%s in the outbox, the oldest for %s: %s",
 				display.Count(o.Events, "event"), display.Age(s.Time.Sub(o.Oldest)), trouble(s.Producers)),
 			Remedy: "mend what the producer waits for; the outbox then drains by itself",
+		})
+	}
+	if o := s.Overpaid; o.Orders > 0 {
+		alerts = append(alerts, Alert{
+			Name: "overpaid", Count: o.Orders,
+			Text: fmt.Sprintf("%s with an overpayment to return; the oldest is %s, for %s",
+				display.Count(o.Orders, "order"), o.Oldest, display.Age(s.Time.Sub(o.Since))),
+			Remedy: "return the money, then POST /api/orders/" + url.PathEscape(o.Oldest) + "/refund with a refundId and that paymentId",
 		})
 	}
 	for _, service := range s.Services {

@@ -23,7 +23,7 @@ func (d *Deployment) lost(ctx context.Context, orderIDs []string, services []*in
 	}
 	var lost []event.Event
 	for o := range orders {
-		for _, e := range orders[o].Deliverable(orderIDs[o]) {
+		for _, e := range orders[o].Deliverable() {
 			needed := false
 			for s := range services {
 				if record := &records[s][o]; e.Seq > orders[o].Trimmed || len(record.Waiting) > 0 {

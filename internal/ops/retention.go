@@ -7,14 +7,12 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/order"
-	"orderflow/internal/store"
 )
 
 // retention is one pass of Trim.
 type retention struct {
 	*Deployment
 
-	table  *store.Table[order.Order]
 	cutoff event.Time
 }
 
@@ -29,11 +27,7 @@ func (d *Deployment) Trim(ctx context.Context) (failure error) {
 	if err != nil {
 		return err
 	}
-	r := retention{
-		Deployment: New(d.Config, d.DB, d.admin, services),
-		table:      store.NewTable[order.Order](d.DB, store.Shard.Orders, store.EvenWhenFull),
-		cutoff:     now.Add(-d.Config.Retention.After),
-	}
+	r := retention{Deployment: New(d.Config, d.DB, d.admin, services), cutoff: now.Add(-d.Config.Retention.After)}
 	for _, shard := range d.DB.Shards {
 		for page, err := range d.DB.Indexed(ctx, shard.Activity(), 0, r.cutoff) {
 			if err == nil {
@@ -56,20 +50,13 @@ func (r retention) trim(ctx context.Context, candidates []string) error {
 			return err
 		}
 	}
-	return cmp.Or(r.table.Update(ids, func(i int, o *order.Order, tx *store.Tx) bool {
-		if len(o.History) != len(done[i].History) {
-			return false
-		}
-		o.Trim()
-		tx.Unindex(tx.Shard.Activity(), ids[i])
-		return true
-	})...)
+	return r.orders.Trim(done)
 }
 
 // finished picks the orders that are old and that no service still needs. The index
 // learns of an event only some time after its send, and never of one in the plain form.
 func (r retention) finished(ctx context.Context, candidates []string) (ids []string, done []order.Order, err error) {
-	orders, err := r.table.Get(ctx, candidates...)
+	orders, err := r.orders.Get(ctx, candidates...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -61,10 +61,10 @@ func (d *Deployment) pickFromHistory(ctx context.Context, s Selection, orderIDs 
 		return err
 	}
 	var page []picked
-	for i, o := range orders {
+	for _, o := range orders {
 		events := o.Whole()
 		if s.trimmedToo {
-			events = o.Deliverable(orderIDs[i])
+			events = o.Deliverable()
 		}
 		if !slices.ContainsFunc(events, func(e event.Event) bool { return s.fits(e, e.Time) }) {
 			continue

@@ -12,11 +12,13 @@ import (
 	"orderflow/internal/mq"
 	"orderflow/internal/naming"
 	"orderflow/internal/pace"
+	"orderflow/internal/setup"
 	"orderflow/internal/store"
 	"orderflow/internal/telemetry"
 )
 
-// Setup creates an environment's topic, groups and layout, or checks them.
+// Setup creates an environment's topic, groups and layout, or checks them. It
+// also migrates the data of an earlier release.
 type Setup struct {
 	Config *config.Config
 	Redis  *store.Conn
@@ -34,7 +36,8 @@ func (s Setup) Run(ctx context.Context) (store.Layout, error) {
 	var layout store.Layout
 	health := telemetry.NewHealth()
 	err := pace.Retry(ctx, func() (err error) {
-		if layout, err = s.attempt(ctx); errors.Is(err, store.ErrUnfit) || errors.Is(err, mq.ErrDenied) {
+		layout, err = s.attempt(ctx)
+		if errors.Is(err, store.ErrUnfit) || errors.Is(err, setup.ErrInUse) || errors.Is(err, mq.ErrDenied) {
 			return pace.Final(err)
 		}
 		if !pace.IsFinal(err) {
@@ -47,6 +50,9 @@ func (s Setup) Run(ctx context.Context) (store.Layout, error) {
 
 func (s Setup) attempt(ctx context.Context) (store.Layout, error) {
 	if err := s.Redis.CheckDurability(ctx); err != nil {
+		return store.Layout{}, err
+	}
+	if err := setup.Migrate(ctx, s.Redis, s.Config); err != nil {
 		return store.Layout{}, err
 	}
 	layout, err := s.plan(ctx)

@@ -13,9 +13,11 @@ import (
 
 // Status is how a deployment is doing.
 type Status struct {
-	Env      string          `json:"env"`
-	Time     event.Time      `json:"time"`
-	Outbox   outbox.Backlog  `json:"outbox"`
+	Env    string         `json:"env"`
+	Time   event.Time     `json:"time"`
+	Outbox outbox.Backlog `json:"outbox"`
+	// Overpaid counts the orders whose buyers are owed an overpayment.
+	Overpaid store.Tally     `json:"overpaid"`
 	Services []ServiceStatus `json:"services"`
 	// Queues is in the order of each service's QueueLag.
 	Queues []QueueStatus `json:"queues"`
@@ -52,7 +54,7 @@ type ServiceStatus struct {
 
 	// PausedBy is set while an operator has paused the service.
 	PausedBy *store.Operator              `json:"pausedBy,omitempty"`
-	Held     map[inbox.Reason]inbox.Tally `json:"held"`
+	Held     map[inbox.Reason]store.Tally `json:"held"`
 }
 
 // Status reads the deployment's state. Its cost does not grow with the number of orders.
@@ -67,6 +69,9 @@ func (d *Deployment) Status(ctx context.Context) (Status, error) {
 	}
 	status.Producers = replicasOf("", processes)
 	if status.Outbox, err = d.orders.Measure(ctx); err != nil {
+		return status, err
+	}
+	if status.Overpaid, err = d.orders.Overpaid(ctx); err != nil {
 		return status, err
 	}
 	for _, service := range d.services {
@@ -93,7 +98,7 @@ func replicasOf(service string, processes []store.Process) []store.Process {
 }
 
 func (d *Deployment) serviceStatus(ctx context.Context, service *inbox.Store) (s ServiceStatus, err error) {
-	s = ServiceStatus{Name: service.Service, Group: d.group(service.Service, d.DB.Layout().Topic()), Held: map[inbox.Reason]inbox.Tally{}}
+	s = ServiceStatus{Name: service.Service, Group: d.group(service.Service, d.DB.Layout().Topic()), Held: map[inbox.Reason]store.Tally{}}
 	for _, reason := range inbox.Stuck {
 		if s.Held[reason], err = service.Tally(ctx, reason); err != nil {
 			return s, err

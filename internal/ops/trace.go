@@ -46,7 +46,7 @@ type Trace struct {
 type TraceEvent struct {
 	EventID  event.ID   `json:"eventId"`
 	Type     event.Type `json:"type"`
-	Ref      string     `json:"ref,omitempty"` // of a package or a refund
+	Ref      string     `json:"ref,omitempty"` // the id of a package, a refund or the like
 	Sequence int        `json:"sequence,omitzero"`
 	Accepted event.Time `json:"accepted,omitzero"`
 	// Message is nil while nothing is known of the event on a broker.
@@ -132,8 +132,7 @@ func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.
 		return nil, err
 	}
 	t := &Trace{OrderID: id, Foreign: len(orders[0].History) == 0, Trimmed: orders[0].Trimmed}
-	for i := range orders[0].History {
-		e := orders[0].Event(i, t.OrderID)
+	for _, e := range orders[0].Events() {
 		d.entry(t, e.ID, e.Seq, e.Key()).Accepted = e.Time
 	}
 	state, furthest := orders[0].State, len(orders[0].History)
@@ -145,11 +144,22 @@ func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.
 	}
 	t.Status, t.UserID, t.PayAmount, t.Currency = state.Status, state.UserID, state.PayAmount, state.Currency
 	d.addMessages(ctx, t, queues)
-	err = d.Cases(ctx, Filter{ID: id, AnyState: true}, func(cases []Case) error { t.Held = append(t.Held, cases...); return nil })
+	err = d.Cases(ctx, Filter{ID: id, AnyState: true}, t.addHeld)
 	if err == nil && len(t.Events)+len(t.Held) == 0 {
 		err = ErrUnknownOrder
 	}
 	return t, err
+}
+
+// addHeld leaves the metadata out. It is personal, and traces get pasted into tickets.
+func (t *Trace) addHeld(cases []Case) error {
+	for _, c := range cases {
+		for i, m := range c.Messages {
+			c.Messages[i].Body = string(event.WithoutMetadata([]byte(m.Body)))
+		}
+		t.Held = append(t.Held, c)
+	}
+	return nil
 }
 
 // entry finds an event in the trace, or adds it.

@@ -3,10 +3,8 @@
 package order
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"orderflow/internal/event"
 )
@@ -16,128 +14,109 @@ type Action string
 
 // What a shop can do to an order.
 const (
-	Create  Action = "create"
-	Pay     Action = "pay"
-	Ship    Action = "ship"
-	Receive Action = "receive"
-	Cancel  Action = "cancel"
-	Close   Action = "close"
-	Refund  Action = "refund"
+	Create   Action = "create"
+	Amend    Action = "amend"
+	Pay      Action = "pay"
+	Ship     Action = "ship"
+	Receive  Action = "receive"
+	Cancel   Action = "cancel"
+	Close    Action = "close"
+	Refund   Action = "refund"
+	Overpay  Action = "overpay"
+	OwnEvent Action = "event"
 )
 
 // Actions lists every action.
-var Actions = []Action{Create, Pay, Ship, Receive, Cancel, Close, Refund}
+var Actions = []Action{Create, Amend, Pay, Ship, Receive, Cancel, Close, Refund, Overpay, OwnEvent}
 
-// rule is one edge of the state machine, with the fields that its command takes.
-type rule struct {
-	event              event.Type
-	from               []Status
-	required, optional []string
-}
-
-var rules = map[Action]rule{
-	Create:  {event.OrderCreated, []Status{None}, []string{"userId", "payAmount"}, []string{"currency", "items", "phone", "payBy"}},
-	Pay:     {event.OrderPaid, []Status{Created}, nil, []string{"paymentId", "payAmount"}},
-	Ship:    {event.OrderShipped, []Status{Paid, Shipped}, []string{"packageId"}, []string{"items"}},
-	Receive: {event.OrderReceived, []Status{Shipped}, nil, []string{"reason"}},
-	Cancel:  {event.OrderCancelled, []Status{Created}, nil, []string{"reason"}},
-	Close:   {event.OrderClosed, []Status{Created}, nil, []string{"reason"}},
-	Refund:  {event.OrderRefunded, []Status{Paid, Shipped, Received}, []string{"refundId"}, []string{"amount"}},
+var eventTypes = map[Action]event.Type{
+	Create: event.OrderCreated, Amend: event.OrderAmended, Pay: event.OrderPaid, Ship: event.OrderShipped,
+	Receive: event.OrderReceived, Cancel: event.OrderCancelled, Close: event.OrderClosed,
+	Refund: event.OrderRefunded, Overpay: event.OrderOverpaid,
 }
 
 // Command asks for one step in an order's life.
 type Command struct {
 	Action Action
-	// Data holds what the sender gave. The order supplies the rest.
-	Data event.Data
-	// HasPayAmount and HasAmount tell an amount of zero from none.
-	HasPayAmount, HasAmount bool
+	// Event holds the type of the event that is asked for, and the data that the
+	// sender gave. The order supplies the rest.
+	Event event.Event
+	// Arrived is when the command reached the deployment.
+	Arrived event.Time
+
+	// given holds the fields that have a value, and null those that were written as null.
+	given, null fieldSet
 }
 
-// Key returns the natural key of the event that c asks for.
-func (c Command) Key() event.Key {
-	return event.Event{Type: rules[c.Action].event, Data: c.Data}.Key()
-}
+// OrderID returns the id of the command's order.
+func (c *Command) OrderID() string { return c.Event.Data.OrderID }
 
-// Check reports what is wrong with c, whatever its order's state.
-func (c Command) Check() error {
-	rule, known := rules[c.Action]
-	if !known {
-		return &event.FieldError{Field: "action", Problem: fmt.Sprintf("must be one of %v", Actions)}
+// check reports what is wrong with c, whatever its order's state.
+func (c *Command) check() error {
+	if !slices.Contains(Actions, c.Action) {
+		return fieldError("action", fmt.Sprintf("must be one of %v", Actions))
 	}
-	if err := c.Data.CheckLimits(); err != nil {
+	if err := c.Event.Data.CheckLimits(); err != nil {
 		return err
 	}
-	for _, f := range c.fields() {
-		required := slices.Contains(rule.required, f.name)
-		if required && !f.given {
-			return &event.FieldError{Field: f.name, Problem: "is required"}
+	for place := range fields {
+		f := &fields[place]
+		required := slices.Contains(f.required, c.Action)
+		switch given := c.given.has(place); {
+		case required && !given:
+			return fieldError(f.name, "is required")
+		case given && !required && !slices.Contains(f.optional, c.Action):
+			return fieldError(f.name, "is not a field of "+string(c.Action)+useMetadata)
+		case c.null.has(place) && slices.Contains(f.defaultsToAll, c.Action):
+			// The sender may have failed to work the value out, and "all" would move money or goods.
+			return fieldError(f.name, "is null; leave it out to "+string(c.Action)+" all that is left")
 		}
-		if f.given && !required && !slices.Contains(rule.optional, f.name) {
-			return &event.FieldError{Field: f.name, Problem: "is not a field of " + string(c.Action)}
-		}
 	}
-	// Taking either of these as "all that is left" would move money or goods
-	// that nobody asked for.
-	if c.HasAmount && c.Data.Amount == 0 {
-		return &event.FieldError{Field: "amount", Problem: "must be above 0; leave it out to refund all that is left"}
-	}
-	if c.Action == Ship && c.Data.Items != nil && len(c.Data.Items) == 0 {
-		return &event.FieldError{Field: "items", Problem: "is empty; leave it out to ship all that is left"}
-	}
-	return nil
+	return c.checkCombination()
 }
 
-type field struct {
-	name  string
-	given bool
-}
+const useMetadata = "; the shop's own fields go in metadata"
 
-func (c Command) fields() [11]field {
-	d := c.Data
-	return [...]field{
-		{"userId", d.UserID != ""},
-		{"payAmount", c.HasPayAmount},
-		{"currency", d.Currency != ""},
-		{"items", d.Items != nil},
-		{"phone", d.Phone != ""},
-		{"payBy", d.PayBy != 0},
-		{"paymentId", d.PaymentID != ""},
-		{"packageId", d.PackageID != ""},
-		{"refundId", d.RefundID != ""},
-		{"amount", c.HasAmount},
-		{"reason", d.Reason != ""},
-	}
-}
-
-// differsFrom names a field in which c departs from the earlier event with its
-// key, or returns "". A later step may repeat with its optional fields left out.
-func (c Command) differsFrom(earlier event.Data) string {
-	d, whole := c.Data, c.Action == Create
-	switch {
-	case whole && d.UserID != earlier.UserID:
-		return "userId"
-	case c.HasPayAmount && d.PayAmount != earlier.PayAmount:
-		return "payAmount"
-	case whole && cmp.Or(d.Currency, event.DefaultCurrency) != earlier.Currency:
-		return "currency"
-	case (whole || d.Items != nil) && !slices.Equal(sorted(d.Items), sorted(earlier.Items)):
-		return "items"
-	case whole && d.Phone != earlier.Phone:
-		return "phone"
-	case whole && d.PayBy != earlier.PayBy:
-		return "payBy"
-	case d.PaymentID != "" && d.PaymentID != earlier.PaymentID:
-		return "paymentId"
-	case c.HasAmount && d.Amount != earlier.Amount:
-		return "amount"
-	case d.Reason != "" && d.Reason != earlier.Reason:
-		return "reason"
+// checkCombination finds values that do not fit the action, or each other.
+func (c *Command) checkCombination() error {
+	d, hasItems := &c.Event.Data, len(c.Event.Data.Items) > 0
+	emptyItems := c.given.has(itemsField) && !hasItems
+	switch action := c.Action; {
+	case action == Create && d.PayOnDelivery && d.PayBy != 0:
+		return fieldError("payBy", "cannot go with payOnDelivery")
+	case action == Amend && emptyItems:
+		return fieldError("items", "is empty; leave it out to keep the order's items")
+	case action == Amend && !c.given.has(payAmountField) && !hasItems && d.PayBy == 0:
+		return fieldError("payAmount", "is required, unless items or payBy is given")
+	case action == Ship && emptyItems:
+		return fieldError("items", "is empty; leave it out to ship all that is left")
+	case action == Refund && d.PaymentID != "" && (hasItems || d.Restock):
+		return fieldError("paymentId", "returns an overpayment, which has no items to take back or restock")
+	case action == Refund && c.given.has(itemsField) && !c.given.has(amountField):
+		return fieldError("amount", "is required with items, and may be 0")
+	case action == Refund && d.Restock && !hasItems:
+		return fieldError("restock", "needs items, to say which goods are back")
+	case (action == Overpay || action == Refund && d.PaymentID != "") && c.given.has(amountField) && d.Amount == 0:
+		return fieldError("amount", "must be above 0")
+	case action == OwnEvent:
+		return event.CheckOwnType(c.Event.Type)
 	default:
-		return ""
+		return nil
 	}
 }
 
-func sorted(items []event.Item) []event.Item {
-	return slices.SortedFunc(slices.Values(items), func(a, b event.Item) int { return strings.Compare(a.SKU, b.SKU) })
+func fieldError(field, problem string) error {
+	return &event.FieldError{Field: field, Problem: problem}
+}
+
+// eventType returns the type of the event that a checked command asks for.
+func (c *Command) eventType() event.Type {
+	switch {
+	case c.Action == OwnEvent:
+		return c.Event.Type
+	case c.Action == Refund && c.Event.Data.PaymentID != "":
+		return event.OrderOverpaymentReturned
+	default:
+		return eventTypes[c.Action]
+	}
 }

@@ -27,6 +27,14 @@ func FuzzCommands(f *testing.F) {
 {"action":"ship","orderId":1,"packageId":"P"}
 {"action":"refund","orderId":1,"refundId":2,"amount":3}`))
 	f.Add([]byte("[\n" + `{"action":"create","orderId":"O","userId":1,"payAmount":0},{"action":"close","orderId":"O","reason":"x"}]`))
+	f.Add([]byte(`{"action":"create","orderId":1,"userId":"U","payAmount":"5","payOnDelivery":1,"items":[{"sku":"A","quantity":2,"metadata":{"a":[1]}}]}
+{"action":"amend","orderId":1,"amendId":1,"payAmount":7,"occurredAt":"2027-01-02 14:00+0800"}
+{"action":"event","orderId":1,"type":"T","ref":1,"metadata":{"b":1e9}}
+{"action":"ship","orderId":1,"packageId":"P"}
+{"action":"pay","orderId":1}
+{"action":"overpay","orderId":1,"paymentId":2,"amount":3}
+{"action":"refund","orderId":1,"refundId":1,"paymentId":2}
+{"action":"refund","orderId":1,"refundId":2,"amount":0,"items":[{"sku":"A","quantity":1}],"restock":true}`))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		var o order.Order
 		for entry, err := range order.Entries(bytes.NewReader(file)) {
@@ -37,10 +45,12 @@ func FuzzCommands(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			if e, err := o.Next(c); err == nil {
+			if e, err := o.Next(&c); err == nil {
 				o.Record(e)
 				requireReadable(t, e)
 				assert.LessOrEqual(t, o.State.Refunded, o.State.PayAmount)
+				assert.GreaterOrEqual(t, o.Owed(), int64(0))
+				assert.Equal(t, o.Snapshot(), o.AsOf(e))
 			}
 		}
 	})
@@ -59,7 +69,7 @@ func FuzzPlainForm(f *testing.F) {
 		for _, status := range []order.Status{order.None, order.Created, order.Shipped} {
 			state := order.State{Status: status}
 			if status != order.None {
-				state = order.State{Status: status, UserID: "U", PayAmount: 1000, Currency: "CNY", Unshipped: []event.Item{{SKU: "A", Quantity: 1}}}
+				state = order.State{Status: status, UserID: "U", PayAmount: 1000, Currency: "CNY", Unshipped: []event.Count{{SKU: "A", Quantity: 1}}}
 			}
 			complete := r
 			if complete.Data, err = state.Complete(r); err == nil {

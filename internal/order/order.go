@@ -2,42 +2,59 @@ package order
 
 import "orderflow/internal/event"
 
-// Order is an order with every event that it has had. The zero value is an
-// order that does not exist yet.
+// Order is an order with every event that it has had. One with no history does
+// not exist yet.
 type Order struct {
-	State   State         `cbor:"1,keyasint"`
+	// Env and ID say which order this is. They are not stored: whoever reads the order sets them.
+	Env string `cbor:"-"`
+	ID  string `cbor:"-"`
+
+	State State `cbor:"1,keyasint"`
+	// History holds the events, less what follows from the order. Event returns one whole.
 	History []event.Event `cbor:"2,keyasint"`
 	// Trimmed counts the first events of the history that Trim has cut down.
 	Trimmed int `cbor:"3,keyasint,omitempty"`
+	// Checkpoint is set if the first events have lost their items, as retention did to them in stored format 1.
+	Checkpoint *Checkpoint `cbor:"4,keyasint,omitempty"`
 }
 
-// Earlier returns the event that an earlier copy of c made. It is an error if
-// that event has c's key but other content.
-func (o *Order) Earlier(c Command) (e event.Event, found bool, err error) {
-	key := c.Key()
-	for i := range o.History {
-		if earlier := &o.History[i]; earlier.Type == key.Type && earlier.Key() == key {
-			if e = o.Event(i, c.Data.OrderID); i < o.Trimmed { // what is gone cannot differ
-				e.Data.Items, e.Data.Phone, e.Data.PaymentID, e.Data.Reason = c.Data.Items, c.Data.Phone, c.Data.PaymentID, c.Data.Reason
-			}
-			if field := c.differsFrom(e.Data); field != "" {
-				return event.Event{}, false, o.State.conflict("%s was already accepted with a different %s", c.Action, field)
-			}
-			return e, true, nil
-		}
-	}
-	return e, false, nil
-}
-
-// Next returns the event that c makes, with no id or time yet. It does not
-// change the order.
-func (o *Order) Next(c Command) (event.Event, error) {
-	data, err := o.State.Decide(c)
-	return event.Event{Type: rules[c.Action].event, Seq: len(o.History) + 1, Data: data}, err
+// Checkpoint says what was unshipped after an order's first events.
+type Checkpoint struct {
+	_         struct{} `cbor:",toarray"`
+	Events    int
+	Unshipped []event.Count
 }
 
 // Record adds an event that Next returned.
 func (o *Order) Record(e event.Event) {
-	o.State.Apply(e)
-	o.History = append(o.History, e)
+	o.State.Apply(&e)
+	o.History = append(o.History, o.shorten(e))
+}
+
+// shorten clears what Event can fill in again.
+func (o *Order) shorten(e event.Event) event.Event {
+	if e.ID == event.DeriveID(o.Env, o.ID, e.Key()) {
+		e.ID = ""
+	}
+	e.Seq, e.Data.OrderID, e.Data.UserID, e.Data.Currency = 0, "", "", ""
+	return e
+}
+
+// Event returns the i-th event, with as much of its data as retention has left.
+func (o *Order) Event(i int) event.Event {
+	e := o.History[i]
+	if e.ID == "" {
+		e.ID = event.DeriveID(o.Env, o.ID, e.Key())
+	}
+	e.Seq, e.Data.OrderID, e.Data.UserID, e.Data.Currency = i+1, o.ID, o.State.UserID, o.State.Currency
+	return e
+}
+
+// Events returns all the events.
+func (o *Order) Events() []event.Event {
+	events := make([]event.Event, len(o.History))
+	for i := range events {
+		events[i] = o.Event(i)
+	}
+	return events
 }

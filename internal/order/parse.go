@@ -2,34 +2,20 @@ package order
 
 import (
 	"cmp"
+	"errors"
+	"reflect"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"orderflow/internal/event"
 )
 
-// request is a command as shops write it.
-type request struct {
-	Action    Action     `json:"action"`
-	OrderID   event.Text `json:"orderId"`
-	UserID    event.Text `json:"userId"`
-	PayAmount *int64     `json:"payAmount"`
-	Currency  string     `json:"currency"`
-	Items     []struct {
-		SKU      event.Text `json:"sku"`
-		Quantity int64      `json:"quantity"`
-	} `json:"items"`
-	Phone     event.Text `json:"phone"`
-	PayBy     event.Time `json:"payBy"`
-	PaymentID event.Text `json:"paymentId"`
-	PackageID event.Text `json:"packageId"`
-	RefundID  event.Text `json:"refundId"`
-	Amount    *int64     `json:"amount"`
-	Reason    string     `json:"reason"`
-}
-
-var strict = json.RejectUnknownMembers(true)
+var (
+	strict       = json.RejectUnknownMembers(true)
+	orderIDField = placeOf("orderId")
+)
 
 // Parse reads and checks a command in JSON. The action and order id are those
 // that the URL names, or empty.
@@ -37,51 +23,98 @@ func Parse(text []byte, action Action, orderID string) (Command, error) {
 	if len(text) > MaxCommandSize {
 		return Command{}, ErrTooLarge
 	}
-	var r request
-	if err := json.Unmarshal(text, &r, strict); err != nil {
-		return Command{}, event.Explain(err)
+	var c Command
+	if err := json.Unmarshal(text, (*request)(&c), strict); err != nil {
+		return Command{}, explain(err)
 	}
-	if action != "" && r.Action != "" && r.Action != action {
-		return Command{}, &event.FieldError{Field: "action", Problem: "differs from the URL"}
-	}
-	if orderID != "" && r.OrderID != "" && string(r.OrderID) != orderID {
-		return Command{}, &event.FieldError{Field: "orderId", Problem: "differs from the URL"}
-	}
-	c := r.command()
-	c.Action, c.Data.OrderID = cmp.Or(action, c.Action), cmp.Or(orderID, c.Data.OrderID)
-	if err := c.Check(); err != nil {
+	if err := c.address(action, orderID); err != nil {
 		return Command{}, err
 	}
-	if len(c.Data.Items) > 1 {
-		c.Data.Items = event.MergeItems(c.Data.Items)
-		return c, c.Check() // the sums may be past the limit
+	d := &c.Event.Data
+	d.Currency = strings.ToUpper(d.Currency)
+	if err := c.check(); err != nil {
+		return Command{}, err
+	}
+	c.Event.Type = c.eventType()
+	if len(d.Items) > 1 {
+		d.Items = event.MergeItems(d.Items)
+		return c, event.CheckCounts("items", event.Counts(d.Items))
 	}
 	return c, nil
 }
 
-func (r *request) command() Command {
-	c := Command{Action: r.Action, Data: event.Data{
-		OrderID:   string(r.OrderID),
-		UserID:    string(r.UserID),
-		Currency:  strings.ToUpper(r.Currency),
-		Phone:     string(r.Phone),
-		PayBy:     r.PayBy,
-		PaymentID: string(r.PaymentID),
-		PackageID: string(r.PackageID),
-		RefundID:  string(r.RefundID),
-		Reason:    r.Reason,
-	}}
-	if r.PayAmount != nil {
-		c.Data.PayAmount, c.HasPayAmount = *r.PayAmount, true
+// address gives c the action and order id of its URL.
+func (c *Command) address(action Action, orderID string) error {
+	written := Action(strings.ToLower(string(c.Action)))
+	if action != "" && written != "" && written != action {
+		return fieldError("action", "differs from the URL")
 	}
-	if r.Amount != nil {
-		c.Data.Amount, c.HasAmount = *r.Amount, true
+	c.Action = cmp.Or(action, written)
+	if orderID == "" {
+		return nil
 	}
-	if r.Items != nil {
-		c.Data.Items = make([]event.Item, len(r.Items))
-		for i, item := range r.Items {
-			c.Data.Items[i] = event.Item{SKU: string(item.SKU), Quantity: item.Quantity}
+	if c.OrderID() != "" && c.OrderID() != orderID {
+		return fieldError("orderId", "differs from the URL")
+	}
+	c.Event.Data.OrderID = orderID
+	c.given.add(orderIDField)
+	return nil
+}
+
+func explain(err error) error {
+	explained := event.Explain(err)
+	if field, ok := errors.AsType[*event.FieldError](explained); ok && errors.Is(err, json.ErrUnknownName) {
+		field.Problem += useMetadata
+	}
+	return explained
+}
+
+// request is a command as shops write it.
+type request Command
+
+func (r *request) UnmarshalJSONFrom(from *jsontext.Decoder) error {
+	start, err := from.ReadToken()
+	if err != nil {
+		return err
+	}
+	// PHP writes an empty object as [], and other languages write no object as null.
+	if start.Kind() == 'n' {
+		return nil
+	}
+	if start.Kind() == '{' {
+		for err == nil && from.PeekKind() != '}' {
+			err = r.readMember(from)
 		}
+	} else if start.Kind() != '[' || from.PeekKind() != ']' {
+		return &json.SemanticError{GoType: reflect.TypeFor[request]()}
 	}
-	return c
+	if err == nil {
+		_, err = from.ReadToken()
+	}
+	return err
+}
+
+func (r *request) readMember(from *jsontext.Decoder) error {
+	token, err := from.ReadToken()
+	if err != nil {
+		return err
+	}
+	name := token.String()
+	if name == "action" {
+		return json.UnmarshalDecode(from, &r.Action)
+	}
+	place := placeOf(name)
+	if place < 0 {
+		return &json.SemanticError{JSONPointer: from.StackPointer(), Err: json.ErrUnknownName}
+	}
+	if from.PeekKind() == 'n' {
+		r.null.add(place)
+		return from.SkipValue()
+	}
+	value := fields[place].value
+	err = value.read(from, &r.Event)
+	if !value.isMissing(&r.Event) {
+		r.given.add(place)
+	}
+	return err
 }

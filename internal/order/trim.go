@@ -1,44 +1,42 @@
 package order
 
-import (
-	"slices"
+import "orderflow/internal/event"
 
-	"orderflow/internal/event"
-)
-
-// Trim cuts the history down to what tells a repeated command from a new one.
-// The state stays, so the order's life can go on.
+// Trim drops the personal data and the traces from the history. The state, the
+// goods and the money stay, so the order's life can go on.
 func (o *Order) Trim() {
+	keepMetadata := o.hasWorkLeft() // it may hold the address to ship to, or the account to pay back
 	for i := range o.History {
 		e := &o.History[i]
-		d := e.Data
-		e.Data = event.Data{PayBy: d.PayBy, PackageID: d.PackageID, RefundID: d.RefundID, Amount: d.Amount}
-		e.Seq, e.TraceParent = 0, ""
+		e.TraceParent = ""
+		for _, f := range fields {
+			if f.personal {
+				f.value.clear(e)
+			}
+		}
+		if !keepMetadata {
+			e.Data.DropMetadata()
+		}
 	}
 	o.Trimmed = len(o.History)
-	if !slices.Contains([]Status{Created, Paid, Shipped}, o.State.Status) {
-		o.State.Unshipped = nil // it will ship nothing more
-	}
+}
+
+// hasWorkLeft reports whether goods are still to be shipped, or money is owed either way.
+func (o *Order) hasWorkLeft() bool {
+	s := &o.State
+	unlistedGoods := !s.Itemized && (s.Status == Created || s.Status == Paid)
+	return unlistedGoods || len(s.ToShip()) > 0 || s.PaymentDue || o.Owed() > 0
 }
 
 // Whole returns the events that have not been trimmed.
-func (o *Order) Whole() []event.Event { return o.History[o.Trimmed:] }
-
-// Event returns the i-th event, with as much of its data as is left.
-func (o *Order) Event(i int, orderID string) event.Event {
-	e := o.History[i]
-	e.Seq = i + 1
-	e.Data.OrderID, e.Data.UserID, e.Data.PayAmount, e.Data.Currency = orderID, o.State.UserID, o.State.PayAmount, o.State.Currency
-	return e
-}
+func (o *Order) Whole() []event.Event { return o.Events()[o.Trimmed:] }
 
 // Deliverable returns the whole history, for a service that may lack any of it.
-// What has been trimmed is too little to tell anyone of, so it is marked as backfill.
-func (o *Order) Deliverable(orderID string) []event.Event {
-	events := make([]event.Event, len(o.History))
-	for i := range events {
-		events[i] = o.Event(i, orderID)
-		events[i].Backfill = events[i].Backfill || i < o.Trimmed
+// What has been trimmed is too old to tell anyone of, so it is marked as backfill.
+func (o *Order) Deliverable() []event.Event {
+	events := o.Events()
+	for i := range o.Trimmed {
+		events[i].Backfill = true
 	}
 	return events
 }

@@ -6,7 +6,6 @@ package outbox
 import (
 	"context"
 	"errors"
-	"iter"
 	"sync/atomic"
 	"time"
 
@@ -24,15 +23,23 @@ var ErrFull = errors.New("the outbox is full, because the broker is not taking e
 type Orders struct {
 	db    *store.DB
 	table *store.Table[order.Order]
-	limit int64
+	// upkeep is the same table, for the work that must go on when Redis is full.
+	upkeep *store.Table[order.Order]
+	limit  int64
 	// backlog is the outbox's size when last measured, plus what this process
 	// has added since.
 	backlog atomic.Int64
+
+	availability availability
 }
 
 // NewOrders returns a store that refuses new events once limit of them wait.
 func NewOrders(db *store.DB, limit int64) *Orders {
-	return &Orders{db: db, table: store.NewTable[order.Order](db, store.Shard.Orders, store.NeedsRoom), limit: limit}
+	return &Orders{
+		db: db, limit: limit,
+		table:  store.NewTable[order.Order](db, store.Shard.Orders, store.NeedsRoom),
+		upkeep: store.NewTable[order.Order](db, store.Shard.Orders, store.EvenWhenFull),
+	}
 }
 
 // Result is what became of a command.
@@ -41,8 +48,8 @@ type Result struct {
 	Event     event.Event
 	Duplicate bool
 	Status    order.Status
-	// Err is order.ErrNotFound, an *order.ConflictError, ErrFull, or a failure
-	// of Redis. Only after the last may the command have been stored.
+	// Err is order.ErrNotFound, an *order.ConflictError, an *event.FieldError, ErrFull,
+	// or a failure of Redis. Only after the last may the command have been stored.
 	Err error
 }
 
@@ -51,64 +58,76 @@ type Origin struct {
 	TraceParent string
 	// Backfill marks steps that were taken before Orderflow came.
 	Backfill bool
+	// Arrived is when the commands reached this process.
+	Arrived time.Time
 }
 
 // Submit carries out checked commands, each order's in the order given.
 func (o *Orders) Submit(commands []order.Command, from Origin) []Result {
 	began := time.Now()
 	ids := make([]string, len(commands))
-	for i, c := range commands {
-		ids[i] = c.Data.OrderID
+	for i := range commands {
+		ids[i] = commands[i].OrderID()
 	}
-	full := o.backlog.Load() >= o.limit
+	full := o.full()
 	results := make([]Result, len(commands))
-	errs := o.table.Update(ids, func(i int, ord *order.Order, tx *store.Tx) bool {
+	errs := o.update(o.table, ids, func(i int, ord *order.Order, tx *store.Tx) bool {
 		r := &results[i]
-		r.Event, r.Duplicate, r.Err = ord.Earlier(commands[i])
+		r.Event, r.Duplicate, r.Err = ord.Earlier(&commands[i])
 		switch {
 		case r.Duplicate || r.Err != nil:
 		case full:
 			r.Err = ErrFull
 		default:
-			r.Event, r.Err = o.accept(ord, commands[i], from, tx)
+			r.Event, r.Err = o.accept(ord, &commands[i], from, tx)
 		}
 		r.Status = ord.State.Status
 		return !r.Duplicate && r.Err == nil
 	})
+	refused := full
 	for i, err := range errs {
 		if r := &results[i]; err != nil {
 			*r = Result{Err: err}
+			refused = refused || !errors.Is(err, store.ErrDamaged) // that concerns one order alone
 		} else if !r.Duplicate && r.Err == nil {
 			o.backlog.Add(1)
 		}
+	}
+	if refused {
+		o.availability.noteRefusal()
 	}
 	o.traceCreated(results, began)
 	return results
 }
 
-func (o *Orders) accept(ord *order.Order, c order.Command, from Origin, tx *store.Tx) (event.Event, error) {
+func (o *Orders) full() bool { return o.backlog.Load() >= o.limit }
+
+// update is Table.Update, and tells each order which one it is.
+func (o *Orders) update(table *store.Table[order.Order], ids []string, change store.Change[order.Order]) []error {
+	return table.Update(ids, func(i int, ord *order.Order, tx *store.Tx) bool {
+		ord.Env, ord.ID = o.db.Env, ids[i]
+		return change(i, ord, tx)
+	})
+}
+
+func (o *Orders) accept(ord *order.Order, c *order.Command, from Origin, tx *store.Tx) (event.Event, error) {
+	if !from.Arrived.IsZero() {
+		c.Arrived = tx.Now.Add(from.Arrived.Sub(tx.Began)) // by Redis's clock, as payBy is judged
+	}
 	e, err := ord.Next(c)
 	if err != nil {
 		return e, err
 	}
-	e.ID, e.Time, e.TraceParent, e.Backfill = event.NewID(), tx.Now, from.TraceParent, from.Backfill
+	e.Time, e.TraceParent, e.Backfill = tx.Now, from.TraceParent, from.Backfill
 	if err := enqueue(tx, e, o.db.Env); err != nil {
 		return e, err
 	}
+	was := ord.State.Status
 	ord.Record(e)
 	tx.Digest(tx.Shard.Accepted(), &e)
-	trackDeadline(tx, ord, e)
+	trackDeadline(tx, ord, &e, was)
+	trackOverpayments(tx, ord, &e)
 	return e, nil
-}
-
-// Get reads orders. One that does not exist has no history.
-func (o *Orders) Get(ctx context.Context, ids ...string) ([]order.Order, error) {
-	return o.table.Get(ctx, ids...)
-}
-
-// IDs lists the orders of a shard, in pages.
-func (o *Orders) IDs(ctx context.Context, shard store.Shard) iter.Seq2[[]string, error] {
-	return o.table.IDs(ctx, shard)
 }
 
 // Backlog is what waits for the broker.

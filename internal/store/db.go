@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
@@ -22,14 +23,45 @@ func (c *Conn) Open(ctx context.Context) (*DB, error) {
 	if err := c.CheckDurability(ctx); err != nil {
 		return nil, err
 	}
-	db := &DB{Conn: c}
-	if err := db.Refresh(ctx); err != nil {
+	c.countCandidates(ctx)
+	layout, err := c.ReadLayout(ctx)
+	if err != nil {
 		return nil, err
 	}
-	for i, tag := range db.Layout().Tags {
+	return c.withLayout(layout), nil
+}
+
+// OpenOutdated opens an environment that needs a migration, and returns nil for any other.
+func (c *Conn) OpenOutdated(ctx context.Context) (*DB, error) {
+	c.countCandidates(ctx)
+	layout, err := c.readAnyLayout(ctx)
+	if err != nil && !errors.Is(err, ErrNotSetUp) {
+		return nil, err
+	}
+	if layout.IsNew() || !layout.outdated() {
+		return nil, nil
+	}
+	return c.withLayout(layout), nil
+}
+
+func (c *Conn) withLayout(layout Layout) *DB {
+	db := &DB{Conn: c}
+	db.layout.Store(&layout)
+	for i, tag := range layout.Tags {
 		db.Shards = append(db.Shards, c.shard(i, tag))
 	}
-	return db, nil
+	return db
+}
+
+// SetMigrating records the start or the end of a migration. From its start the
+// layout has this build's format, which keeps the earlier release out.
+func (c *Conn) SetMigrating(ctx context.Context, migrating bool) error {
+	layout, err := c.readAnyLayout(ctx)
+	if err != nil || !layout.outdated() { // another setup has finished the work
+		return err
+	}
+	layout.Format, layout.Migrating = Format, migrating
+	return c.SaveLayout(ctx, layout)
 }
 
 // Layout returns the layout as it was last read. It must not be changed.

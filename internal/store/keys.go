@@ -1,6 +1,6 @@
 package store
 
-// Every key is spelled here. None expires, except leases and snapshots.
+// Every key is spelled here. None expires, unless its comment says so.
 //
 // A shard's keys share a hash tag, so that one script may touch any of them on
 // Redis Cluster. No key holds users' text.
@@ -30,7 +30,10 @@ func (c *Conn) alertsKey() string { return c.prefix() + "alerts" }
 // DutyKey is a string that expires: the producer that does a duty.
 func (c *Conn) DutyKey(duty string) string { return c.prefix() + "duty:" + duty }
 
-// stockKey is a hash: for each SKU, what is on hand plus what has been shipped.
+// uptimeKey is a string that expires: since when the producers have been taking commands without a break.
+func (c *Conn) uptimeKey() string { return c.prefix() + "uptime" }
+
+// stockKey is a hash: for each SKU, what is on hand, plus what has been shipped and not restocked.
 func (c *Conn) stockKey() string { return c.prefix() + "stock" }
 
 // Shard is a fixed share of the orders.
@@ -62,6 +65,9 @@ func (s Shard) Activity() string { return s.prefix + "activity" }
 
 // Deadlines is a sorted set: unpaid orders, by when to close them.
 func (s Shard) Deadlines() string { return s.prefix + "deadlines" }
+
+// Overpaid is a sorted set: the orders whose buyers are owed an overpayment, by since when.
+func (s Shard) Overpaid() string { return s.prefix + "overpaid" }
 
 // Accepted is a digest: the events of the shard's orders.
 func (s Shard) Accepted() string { return s.prefix + "accepted" }

@@ -14,12 +14,14 @@ import (
 )
 
 // Format is the version of everything that this build stores.
-const Format = 1
+const Format = 2
 
 const minShards = 16
 
 // ErrNotSetUp is the answer until setup has run for the environment.
 var ErrNotSetUp = errors.New("not set up yet: run `orderctl setup`")
+
+var errOutdated = errors.New("has the data of an earlier release: stop that release's programs, and run `orderctl setup` to migrate it")
 
 // Layout is what setup decided for an environment. Every process follows it, so
 // that all agree on where an order lives.
@@ -27,8 +29,10 @@ var ErrNotSetUp = errors.New("not set up yet: run `orderctl setup`")
 // Queues and Down may change under traffic. An order's events may then be on two
 // queues, and the inbox puts them back in sequence.
 type Layout struct {
-	Format   int             `json:"format"`
-	Ordering config.Ordering `json:"ordering"`
+	Format int `json:"format"`
+	// Migrating is set while some records may still be in an older format.
+	Migrating bool            `json:"migrating,omitzero"`
+	Ordering  config.Ordering `json:"ordering"`
 	// Tags holds each shard's hash tag.
 	Tags []string `json:"tags"`
 	// FirstTopic is the topic of the first setup, whose groups have no suffix.
@@ -96,8 +100,18 @@ func (l *Layout) Fits(c *config.Config) error {
 	return nil
 }
 
+func (l *Layout) outdated() bool { return l.Format < Format || l.Migrating }
+
 // ReadLayout reads the environment's layout.
 func (c *Conn) ReadLayout(ctx context.Context) (Layout, error) {
+	l, err := c.readAnyLayout(ctx)
+	if err == nil && l.outdated() {
+		err = fmt.Errorf("environment %s %w", c.Env, errOutdated)
+	}
+	return l, err
+}
+
+func (c *Conn) readAnyLayout(ctx context.Context) (Layout, error) {
 	var l Layout
 	text, err := c.Get(ctx, c.layoutKey()).Result()
 	if errors.Is(err, redis.Nil) {
@@ -106,9 +120,11 @@ func (c *Conn) ReadLayout(ctx context.Context) (Layout, error) {
 	if err != nil {
 		return l, fmt.Errorf("reach Redis: %w", err)
 	}
-	if err := json.Unmarshal([]byte(text), &l); l.Format != Format {
-		return l, fmt.Errorf("%w: its data has format %d, and this build knows only %d", ErrUnfit, l.Format, Format)
-	} else if err != nil || len(l.Tags) == 0 || len(l.Active()) == 0 {
+	err = json.Unmarshal([]byte(text), &l)
+	if l.Format > Format {
+		return l, fmt.Errorf("%w: its data has format %d, and this build knows only up to %d", ErrUnfit, l.Format, Format)
+	}
+	if err != nil || l.Format < 1 || len(l.Tags) == 0 || len(l.Active()) == 0 {
 		return l, fmt.Errorf("%w: the key %s is damaged", ErrUnfit, c.layoutKey())
 	}
 	l.stored = text

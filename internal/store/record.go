@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 
@@ -14,6 +15,9 @@ import (
 const stampSize = 9
 
 const usualRecordSize = 320
+
+// ErrDamaged marks a record that cannot be read.
+var ErrDamaged = errors.New("damaged")
 
 func stampOf(stored string) string { return stored[:min(stampSize, len(stored))] }
 
@@ -27,14 +31,18 @@ func encodeRecord[R any](record *R, buffer *bytes.Buffer) []byte {
 
 // decodeRecord leaves the record at its zero value if nothing is stored.
 func decodeRecord[R any](orderID, stored string, record *R) error {
+	return decodeFormat(Format, orderID, stored, record)
+}
+
+func decodeFormat[R any](format byte, orderID, stored string, record *R) error {
 	if stored == "" {
 		return nil
 	}
-	if len(stored) <= stampSize || stored[0] != Format {
-		return fmt.Errorf("the record of %q is not in format %d", orderID, Format)
+	if len(stored) <= stampSize || stored[0] != format {
+		return fmt.Errorf("the record of %q is %w: it is not in format %d", orderID, ErrDamaged, format)
 	}
 	if err := Decode([]byte(stored[stampSize:]), record); err != nil {
-		return fmt.Errorf("the record of %q is damaged: %w", orderID, err)
+		return fmt.Errorf("the record of %q is %w: %w", orderID, ErrDamaged, err)
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 // A damaged record is an error, and any other survives being written again.
 func FuzzRecord(f *testing.F) {
 	var seed order.Order
-	seed.Record(event.Event{ID: event.NewID(), Type: event.OrderCreated, Time: 1, Seq: 1, Data: event.Data{
+	seed.Record(event.Event{ID: "e", Type: event.OrderCreated, Time: 1, Seq: 1, Data: event.Data{
 		OrderID: "O", UserID: "U", PayAmount: 1, Items: []event.Item{{SKU: "A", Quantity: 1}},
 	}})
 	f.Add(string(encodeRecord(&seed, new(bytes.Buffer))))

@@ -106,7 +106,7 @@ func TestADamagedRecordFailsAlone(t *testing.T) {
 	db := storetest.New(t)
 	require.NoError(t, db.HSet(t.Context(), db.ShardOf("a").Orders(), "a", "not a record").Err())
 	errs := newTable(db, store.NeedsRoom).Update([]string{"a", "b"}, increment)
-	assert.ErrorContains(t, errs[0], "is not in format 1")
+	assert.ErrorContains(t, errs[0], "is not in format 2")
 	assert.NoError(t, errs[1])
 	assert.Equal(t, "not a record", db.HGet(t.Context(), db.ShardOf("a").Orders(), "a").Val())
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // The types in this file are the tests' own idea of an order. They share no
@@ -13,8 +14,9 @@ import (
 
 // Item is a line of an order or a package.
 type Item struct {
-	SKU      string `json:"sku"`
-	Quantity int64  `json:"quantity"`
+	SKU      string         `json:"sku"`
+	Quantity int64          `json:"quantity"`
+	Metadata jsontext.Value `json:"metadata,omitempty"`
 }
 
 // Step is a command, as POST /api/commands takes it.
@@ -28,7 +30,17 @@ type Step struct {
 	Items     []Item `json:"items,omitempty"`
 	PackageID string `json:"packageId,omitempty"`
 	RefundID  string `json:"refundId,omitempty"`
-	Amount    int64  `json:"amount,omitzero"`
+	Amount    *int64 `json:"amount,omitzero"`
+
+	PayOnDelivery bool           `json:"payOnDelivery,omitzero"`
+	PayBy         string         `json:"payBy,omitempty"`
+	AmendID       string         `json:"amendId,omitempty"`
+	PaymentID     string         `json:"paymentId,omitempty"`
+	Restock       bool           `json:"restock,omitzero"`
+	Type          string         `json:"type,omitempty"`
+	Ref           string         `json:"ref,omitempty"`
+	OccurredAt    string         `json:"occurredAt,omitempty"`
+	Metadata      jsontext.Value `json:"metadata,omitempty"`
 }
 
 // EventTypes names the event of each action.
@@ -77,7 +89,7 @@ func Shipped(o *Order, _ *rand.Rand) {
 	o.Then(Step{Action: "pay"}).Then(Step{Action: "ship", PackageID: "P1", Items: o.Steps[0].Items})
 }
 
-// AnyLife is any legal life.
+// AnyLife is any life of an order that is paid for in advance, and once.
 func AnyLife(o *Order, random *rand.Rand) {
 	if early := random.IntN(10); early < 3 {
 		if early < 2 {
@@ -92,9 +104,9 @@ func AnyLife(o *Order, random *rand.Rand) {
 		case random.IntN(4) == 0:
 			amount := min(unrefunded, 1+random.Int64N(unrefunded*3/2+1))
 			unrefunded -= amount
-			o.Then(Step{Action: "refund", RefundID: "R" + ref, Amount: amount})
+			o.Then(Step{Action: "refund", RefundID: "R" + ref, Amount: &amount})
 		case !received && len(unshipped) > 0:
-			item := Item{unshipped[0].SKU, 1 + random.Int64N(unshipped[0].Quantity)}
+			item := Item{SKU: unshipped[0].SKU, Quantity: 1 + random.Int64N(unshipped[0].Quantity)}
 			if unshipped[0].Quantity -= item.Quantity; unshipped[0].Quantity == 0 {
 				unshipped = unshipped[1:]
 			}

@@ -44,7 +44,7 @@ func (s *Shop) Plan(n int, life Life) []*Order {
 		}
 		first := s.random.IntN(s.SKUs)
 		for k := range min(1+s.random.IntN(3), s.SKUs) {
-			create.Items = append(create.Items, Item{fmt.Sprint("SKU-", (first+k)%s.SKUs), 1 + s.random.Int64N(4)})
+			create.Items = append(create.Items, Item{SKU: fmt.Sprint("SKU-", (first+k)%s.SKUs), Quantity: 1 + s.random.Int64N(4)})
 		}
 		orders[i] = &Order{Steps: []Step{create}}
 		life(orders[i], s.random)

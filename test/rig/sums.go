@@ -4,66 +4,65 @@ import "cmp"
 
 // Sums are the totals that the accepted steps should lead to.
 type Sums struct {
-	Pending, Balance  map[string]int64 // by user
-	Reserved, Shipped map[string]int64 // by SKU
-	Cash, Deferred    map[string]int64 // by currency
+	Pending, Balance             map[string]int64 // by user
+	Reserved, Shipped, Restocked map[string]int64 // by SKU
+	Money                        map[string]Money // by currency
 }
+
+// Money holds the balances of one currency. Earned is the revenue less its refunds.
+type Money struct{ Cash, Deferred, Receivable, Owed, Earned int64 }
 
 // SumUp works out the totals of the orders.
 func SumUp(orders []*Order) Sums {
-	sums := Sums{map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]int64{}}
+	sums := Sums{map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]int64{}, map[string]Money{}}
 	for _, o := range orders {
 		if len(o.EventIDs) > 0 {
-			sums.add(o.Accepted())
+			create, f := o.Steps[0], FactsOf(o.Accepted())
+			sums.addPoints(create.UserID, f)
+			sums.addMoney(cmp.Or(create.Currency, "CNY"), f)
+			sums.addStock(f)
 		}
 	}
 	return sums
 }
 
-// facts are what an order's steps come to.
-type facts struct {
-	did      map[string]bool
-	refunded int64
-	shipped  map[string]int64
-}
-
-func factsOf(steps []Step) facts {
-	f := facts{did: map[string]bool{}, shipped: map[string]int64{}}
-	for _, step := range steps {
-		f.did[step.Action] = true
-		f.refunded += step.Amount
-		if step.Action == "ship" {
-			for _, item := range step.Items {
-				f.shipped[item.SKU] += item.Quantity
-			}
-		}
-	}
-	return f
-}
-
-func (s Sums) add(steps []Step) {
-	create, f := steps[0], factsOf(steps)
-	user, amount := create.UserID, *create.PayAmount
+func (s Sums) addPoints(user string, f *Facts) {
 	var pending, balance int64
-	switch points := amount / 100; {
-	case f.did["pay"]:
-		balance = points - points*f.refunded/max(1, amount)
-	case !f.did["cancel"] && !f.did["close"]:
+	switch points := f.Price / 100; {
+	case f.Did["pay"]:
+		balance = points - points*f.Refunded/max(1, f.Price)
+	case !f.CalledOff():
 		pending = points
 	}
 	s.Pending[user] += pending
 	s.Balance[user] += balance
+}
 
-	if currency := cmp.Or(create.Currency, "CNY"); f.did["pay"] && amount > 0 {
-		s.Cash[currency] += amount - f.refunded
-		if !f.did["receive"] {
-			s.Deferred[currency] += amount - f.refunded
-		}
+func (s Sums) addMoney(currency string, f *Facts) {
+	if booked := f.Did["overpay"] || f.Price > 0 && (f.Did["pay"] || f.Did["receive"]); !booked {
+		return
 	}
-	for _, item := range create.Items {
-		s.Shipped[item.SKU] += f.shipped[item.SKU]
-		if f.did["pay"] && (f.refunded < amount || amount == 0) {
-			s.Reserved[item.SKU] += item.Quantity - f.shipped[item.SKU]
+	m, kept := s.Money[currency], f.Price-f.Refunded
+	switch {
+	case f.Did["pay"] && f.Did["receive"]:
+		m.Cash, m.Earned = m.Cash+kept, m.Earned+kept
+	case f.Did["pay"]:
+		m.Cash, m.Deferred = m.Cash+kept, m.Deferred+kept
+	case f.Did["receive"] && !f.CalledOff():
+		m.Receivable, m.Earned = m.Receivable+kept, m.Earned+kept
+	}
+	for _, owed := range f.Owed {
+		m.Cash, m.Owed = m.Cash+owed, m.Owed+owed
+	}
+	s.Money[currency] = m
+}
+
+func (s Sums) addStock(f *Facts) {
+	for sku, unshipped := range f.Unshipped {
+		s.Shipped[sku] += f.Shipped[sku]
+		s.Restocked[sku] += f.Restocked[sku]
+		if (f.Did["pay"] || f.OnDelivery) && !f.CalledOff() && !f.FullyRefunded {
+			s.Reserved[sku] += unshipped
 		}
 	}
 }

@@ -85,8 +85,9 @@ func (s *Shop) verifyPoints(sums Sums) error {
 func (s *Shop) verifyStock(sums Sums) error {
 	for sku := range sums.Shipped {
 		got, err := Get[warehouse.Stock](s.d, "/api/stock/"+url.PathEscape(sku))
-		if err != nil || got.Reserved != sums.Reserved[sku] || got.Shipped != sums.Shipped[sku] {
-			return cmp.Or(err, fmt.Errorf("got %+v, want %d reserved and %d shipped", got, sums.Reserved[sku], sums.Shipped[sku]))
+		if err != nil || got.Reserved != sums.Reserved[sku] || got.Shipped != sums.Shipped[sku] || got.Restocked != sums.Restocked[sku] {
+			return cmp.Or(err, fmt.Errorf("got %+v, want %d reserved, %d shipped and %d restocked",
+				got, sums.Reserved[sku], sums.Shipped[sku], sums.Restocked[sku]))
 		}
 	}
 	return nil
@@ -96,15 +97,18 @@ func (s *Shop) verifyLedger(sums Sums) error {
 	ledger, err := Get[finance.Ledger](s.d, "/api/ledger")
 	for currency, books := range ledger.Currencies {
 		balance := func(account string) int64 { return books.Accounts[account].Balance }
-		cash, deferred := sums.Cash[currency], sums.Deferred[currency]
-		if books.Debit != books.Credit || balance("cash") != cash || balance("deferred_revenue") != deferred || balance("revenue")-balance("refunds") != cash-deferred {
-			return fmt.Errorf("%s: got %+v, want %d in cash, of which %d deferred", currency, books, cash, deferred)
+		got := Money{
+			Cash: balance("cash"), Deferred: balance("deferred_revenue"), Receivable: balance("receivable"),
+			Owed: balance("owed_to_buyers"), Earned: balance("revenue") - balance("refunds"),
+		}
+		if books.Debit != books.Credit || got != sums.Money[currency] {
+			return fmt.Errorf("%s: got %+v, want %+v", currency, books, sums.Money[currency])
 		}
 	}
-	return cmp.Or(err, Expect(len(ledger.Currencies) == len(sums.Cash), "the ledger is %+v, but the cash is %v", ledger, sums.Cash))
+	return cmp.Or(err, Expect(len(ledger.Currencies) == len(sums.Money), "the ledger is %+v, but the money is %v", ledger, sums.Money))
 }
 
-// verifyMessages wants one in-app message for each event, in sequence.
+// verifyMessages wants one in-app message for each event but the shop's own, in sequence.
 func (s *Shop) verifyMessages(sums Sums) error {
 	told := map[string][]string{} // event ids by order, newest first
 	for user := range sums.Pending {
@@ -120,8 +124,14 @@ func (s *Shop) verifyMessages(sums Sums) error {
 		}
 	}
 	for _, o := range s.Orders {
-		if slices.Reverse(told[o.ID()]); !slices.Equal(told[o.ID()], o.EventIDs) {
-			return fmt.Errorf("order %s: messages for %v, but accepted %v", o.ID(), told[o.ID()], o.EventIDs)
+		var want []string
+		for i, id := range slices.Backward(o.EventIDs) {
+			if o.Steps[i].Action != "event" {
+				want = append(want, id)
+			}
+		}
+		if !slices.Equal(told[o.ID()], want) {
+			return fmt.Errorf("order %s: messages for %v, not %v", o.ID(), told[o.ID()], want)
 		}
 		delete(told, o.ID())
 	}

@@ -18,7 +18,7 @@ var services = []string{"finance", "notification", "points", "warehouse"}
 // keys and groups are in x-rocketmq.
 func asyncAPI() object {
 	messages := object{}
-	for _, t := range event.Types {
+	for _, t := range Kinds {
 		messages[string(t)] = message(t)
 	}
 	operations := object{"publish": operation("send", "The producers send each event at least once.", naming.ProducerGroup("{env}"))}
@@ -54,13 +54,17 @@ func message(t event.Type) object {
 	header := func(description, value string) *Schema {
 		return &Schema{Description: description, Rule: Rule{Type: "string", Const: value}}
 	}
+	tag, tagged := string(t), string(t)
+	if t == OwnEvent {
+		tag, tagged = "$message.payload#/type", ""
+	}
 	return object{
 		"name":          t,
 		"summary":       summaries[t],
 		"correlationId": object{"description": "The order's id.", "location": subject},
-		"x-rocketmq":    object{"tag": t, "keys": subject, "shardingKey": subject},
+		"x-rocketmq":    object{"tag": tag, "keys": subject, "shardingKey": subject},
 		"headers": Schema{Rule: Rule{Type: "object"}, Properties: map[string]*Schema{
-			"TAGS":           header("The event's name.", string(t)),
+			"TAGS":           header("The event's name.", tagged),
 			"KEYS":           header("The order's id.", ""),
 			"UNIQ_KEY":       header("The event's id.", ""),
 			"SHARDING_KEY":   header("The order's id.", ""),

@@ -15,18 +15,24 @@ type note struct {
 
 var summaries = map[event.Type]string{
 	event.OrderCreated:   "An order was placed. This is its first event.",
-	event.OrderPaid:      "The order was paid in full.",
-	event.OrderShipped:   "One package of the order left the warehouse. There may be several.",
-	event.OrderReceived:  "The buyer has the goods.",
-	event.OrderCancelled: "The buyer gave up the unpaid order.",
+	event.OrderAmended:   "The unpaid order's price, items or payBy changed. There may be several amendments.",
+	event.OrderPaid:      "The order was paid in full. With payOnDelivery this may follow shipping and receipt, and it undoes a close at payBy.",
+	event.OrderShipped:   "One package of the order left the warehouse. There may be several, also after OrderReceived.",
+	event.OrderReceived:  "The buyer has the goods that have been shipped.",
+	event.OrderCancelled: "The buyer gave up the unpaid order. With payOnDelivery this may follow shipping and receipt.",
 	event.OrderClosed:    "The shop closed the unpaid order, or it was still unpaid at payBy.",
-	event.OrderRefunded:  "Some or all of the money went back. There may be several refunds.",
+	event.OrderRefunded:  "Some or all of the money or the items went back. There may be several refunds.",
+	event.OrderOverpaid:  "The buyer paid money that the order cannot take, and is owed it. The order stays as it is.",
+
+	event.OrderOverpaymentReturned: "Some or all of an overpayment went back. The order stays as it is.",
+	OwnEvent:                       "One of the shop's own events. It has a place in the order's sequence, and changes no state.",
 }
 
 var (
-	id      = Rule{MinLength: 1, MaxLength: event.MaxIDLength, MaxBytes: event.MaxIDLength}
-	orderID = Rule{MinLength: 1, MaxLength: event.MaxIDLength, MaxBytes: event.MaxIDLength, Pattern: `^\S+$`}
-	instant = Rule{Format: "date-time", TimeZone: "UTC"}
+	id       = Rule{MinLength: 1, MaxLength: event.MaxIDLength, MaxBytes: event.MaxIDLength}
+	orderID  = Rule{MinLength: 1, MaxLength: event.MaxIDLength, MaxBytes: event.MaxIDLength, Pattern: `^\S+$`}
+	instant  = Rule{Format: "date-time", TimeZone: "UTC"}
+	metadata = Rule{MaxJSONBytes: event.MaxMetadataSize, MaxDepth: event.MaxMetadataDepth}
 )
 
 func between(least, most int64) Rule { return Rule{Minimum: &least, Maximum: &most} }
@@ -41,12 +47,20 @@ func on(types ...event.Type) []event.Type { return types }
 
 // notes returns a note for every field of every event, by path.
 func notes(t event.Type) map[string]note {
+	name, leastAmount := Rule{Const: string(t)}, int64(1)
+	switch t {
+	case OwnEvent:
+		name = Rule{Pattern: event.OwnTypePattern}
+	case event.OrderRefunded:
+		leastAmount = 0
+	default:
+	}
 	return map[string]note{
 		"":            {text: summaries[t]},
 		"specversion": {text: "The version of CloudEvents.", rule: Rule{Const: "1.0"}},
-		"id":          {text: "Identifies the event, and is the same on every copy of it.", rule: id},
+		"id":          {text: "Identifies the event. It is the same on every copy, and if the command is sent again after a loss.", rule: id},
 		"source":      {text: "/orderflow/ and the environment's name.", rule: Rule{Format: "uri-reference", Pattern: "^/orderflow/.+$"}},
-		"type":        {text: "The event's name, which is also the message's tag.", rule: Rule{Const: string(t)}},
+		"type":        {text: "The event's name, which is also the message's tag.", rule: name},
 		"subject":     {text: "The order's id, which is also the message's key.", rule: orderID},
 		"time":        {text: "When the event was accepted, in UTC with milliseconds. Sort by orderseq, not by this.", rule: instant},
 		"orderseq": {
@@ -59,34 +73,58 @@ func notes(t event.Type) map[string]note {
 		},
 		"traceparent": {text: "The W3C Trace Context of the request that made the event."},
 		"backfill":    {text: "True for a step taken before Orderflow came. Update state and totals, but send nothing."},
+		"ownevent":    {text: "True, to tell the shop's own event from one that a later Orderflow adds.", only: on(OwnEvent), required: true},
 
-		"data":           {text: "What happened. Ignore fields that you do not know, here and elsewhere."},
-		"data.orderId":   {text: "The order's id, the same as subject.", rule: orderID},
-		"data.userId":    {text: "The buyer's id.", rule: id, personal: true},
-		"data.payAmount": {text: "The whole order's price, in minor units of currency: 19900 is 199.00 CNY.", rule: money(0)},
-		"data.currency":  {text: "The ISO 4217 code of every amount of the order.", rule: Rule{Pattern: "^[A-Z]{3}$"}},
+		"data":               {text: "What happened. Ignore fields that you do not know, here and elsewhere."},
+		"data.orderId":       {text: "The order's id, the same as subject.", rule: orderID},
+		"data.userId":        {text: "The buyer's id.", rule: id, personal: true},
+		"data.payAmount":     {text: "The whole order's price, as last amended, in minor units of currency: 19900 is 199.00 CNY.", rule: money(0)},
+		"data.currency":      {text: "The ISO 4217 code of every amount of the order.", rule: Rule{Pattern: "^[A-Z]{3}$"}},
+		"data.payOnDelivery": {text: "True on every event of an order that is paid on delivery."},
 		"data.items": {
-			text: "The goods ordered or, on OrderShipped, those in this package. An order may have none.",
-			rule: Rule{MaxItems: event.MaxItems}, only: on(event.OrderCreated, event.OrderShipped),
+			text: "The goods that are ordered, in this package, or refunded. On OrderAmended they replace the order's, if given. An order may have none.",
+			rule: Rule{MaxItems: event.MaxItems}, only: on(event.OrderCreated, event.OrderAmended, event.OrderShipped, event.OrderRefunded),
 		},
-		"data.items[]":          {text: "A quantity of one product."},
+		"data.items[]":          {text: "A quantity of one product. Lines with metadata may share a product."},
 		"data.items[].sku":      {text: "The product's id.", rule: id},
 		"data.items[].quantity": {text: "How many pieces.", rule: between(1, event.MaxQuantity)},
+		"data.items[].metadata": {text: "The shop's own fields of this line.", rule: metadata, personal: true},
 		"data.phone": {
-			text: "The buyer's number for SMS. No webhook but the SMS gateway gets it.",
-			rule: Rule{Pattern: `^\+?[0-9(][0-9 ().-]{2,30}$`}, only: on(event.OrderCreated), personal: true,
+			text: "The buyer's number for SMS. OrderPaid has it only after a close. No webhook but the SMS gateway gets it.",
+			rule: Rule{Pattern: `^\+?[0-9(][0-9 ().-]{2,30}$`}, only: on(event.OrderCreated, event.OrderPaid), personal: true,
 		},
-		"data.payBy":     {text: "When the order is closed if it is unpaid, in UTC with milliseconds.", rule: instant, only: on(event.OrderCreated)},
-		"data.paymentId": {text: "The shop's id of the payment.", rule: id, only: on(event.OrderPaid)},
+		"data.payBy": {
+			text: "When the order is closed if it is unpaid, in UTC with milliseconds. OrderAmended has it if it changes, and OrderClosed if it was the cause.",
+			rule: instant, only: on(event.OrderCreated, event.OrderAmended, event.OrderClosed),
+		},
+		"data.amendId": {text: "Identifies the amendment within its order.", rule: id, only: on(event.OrderAmended), required: true},
+		"data.paymentId": {
+			text: "The shop's id of the payment.",
+			rule: id, only: on(event.OrderPaid, event.OrderOverpaid, event.OrderOverpaymentReturned), required: t != event.OrderPaid,
+		},
 		"data.packageId": {text: "Identifies the package within its order.", rule: id, only: on(event.OrderShipped), required: true},
-		"data.refundId":  {text: "Identifies the refund within its order.", rule: id, only: on(event.OrderRefunded), required: true},
+		"data.refundId": {
+			text: "Identifies the refund or the return within its order.",
+			rule: id, only: on(event.OrderRefunded, event.OrderOverpaymentReturned), required: true,
+		},
+		"data.ref": {text: "Identifies the event among the order's of its type.", rule: id, only: on(OwnEvent), required: true},
 		"data.amount": {
-			text: "This refund alone, in minor units of currency.",
-			rule: money(1), only: on(event.OrderRefunded), required: true,
+			text: "This refund, overpayment or return alone, in minor units of currency. A refund of items, or of a free order, may be for 0.",
+			rule: money(leastAmount), only: on(event.OrderRefunded, event.OrderOverpaid, event.OrderOverpaymentReturned), required: true,
 		},
+		"data.returned": {
+			text: "The goods that are taken back after they were shipped. The rest of a refund's items had not been.",
+			rule: Rule{MaxItems: event.MaxItems}, only: on(event.OrderRefunded, event.OrderCancelled),
+		},
+		"data.returned[]":          {text: "A quantity of one product."},
+		"data.returned[].sku":      {text: "The product's id.", rule: id},
+		"data.returned[].quantity": {text: "How many pieces.", rule: between(1, event.MaxQuantity)},
+		"data.restock":             {text: "True if the returned goods go back on hand.", only: on(event.OrderRefunded, event.OrderCancelled)},
 		"data.reason": {
-			text: "Free text, which may hold anything that a person wrote.",
-			rule: Rule{MaxLength: event.MaxReasonLength}, only: on(event.OrderReceived, event.OrderCancelled, event.OrderClosed), personal: true,
+			text: "Free text, which may hold anything that a person wrote.", rule: Rule{MaxLength: event.MaxReasonLength}, personal: true,
+			only: on(event.OrderReceived, event.OrderCancelled, event.OrderClosed, event.OrderRefunded, event.OrderOverpaymentReturned),
 		},
+		"data.occurredAt": {text: "When the step was taken, if the shop has said, in UTC with milliseconds.", rule: instant},
+		"data.metadata":   {text: "The shop's own fields of this step, as its command gave them.", rule: metadata, personal: true},
 	}
 }

@@ -44,6 +44,8 @@ func fill(v reflect.Value, full bool) {
 	case kind == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		fill(v.Elem(), full)
+	case v.Type() == reflect.TypeFor[event.Metadata]():
+		v.SetString("{}")
 	case kind == reflect.String:
 		v.SetString("x")
 	case kind == reflect.Bool:

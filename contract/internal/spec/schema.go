@@ -24,19 +24,35 @@ type Schema struct {
 
 // Rule is what a value may be, and what it is measured in.
 type Rule struct {
-	Type      string `json:"type"`
-	Const     string `json:"const,omitempty"`
-	Format    string `json:"format,omitempty"`
-	Pattern   string `json:"pattern,omitempty"`
-	MinLength int    `json:"minLength,omitzero"`
-	MaxLength int    `json:"maxLength,omitzero"`
-	MaxBytes  int    `json:"x-max-bytes,omitzero"`
-	Minimum   *int64 `json:"minimum,omitzero"`
-	Maximum   *int64 `json:"maximum,omitzero"`
-	MaxItems  int    `json:"maxItems,omitzero"`
-	Unit      string `json:"x-unit,omitempty"`
-	Currency  string `json:"x-currency,omitempty"`
-	TimeZone  string `json:"x-time-zone,omitempty"`
+	Type         string `json:"type"`
+	Const        string `json:"const,omitempty"`
+	Format       string `json:"format,omitempty"`
+	Pattern      string `json:"pattern,omitempty"`
+	MinLength    int    `json:"minLength,omitzero"`
+	MaxLength    int    `json:"maxLength,omitzero"`
+	MaxBytes     int    `json:"x-max-bytes,omitzero"`
+	Minimum      *int64 `json:"minimum,omitzero"`
+	Maximum      *int64 `json:"maximum,omitzero"`
+	MaxItems     int    `json:"maxItems,omitzero"`
+	MaxJSONBytes int    `json:"x-max-json-bytes,omitzero"`
+	MaxDepth     int    `json:"x-max-depth,omitzero"`
+	Unit         string `json:"x-unit,omitempty"`
+	Currency     string `json:"x-currency,omitempty"`
+	TimeZone     string `json:"x-time-zone,omitempty"`
+}
+
+// OwnEvent stands for all of the shop's own events, which share one schema.
+const OwnEvent event.Type = "OwnEvent"
+
+// Kinds lists what has a schema.
+var Kinds = append(slices.Clone(event.Types), OwnEvent)
+
+// KindOf returns the one of Kinds that describes an event.
+func KindOf(e event.Event) event.Type {
+	if e.Own() {
+		return OwnEvent
+	}
+	return e.Type
 }
 
 // Schemas returns the schema of each event's whole body. Names and types come
@@ -47,7 +63,7 @@ func Schemas() (map[event.Type]*Schema, error) {
 		return nil, err
 	}
 	schemas := map[event.Type]*Schema{}
-	for _, t := range event.Types {
+	for _, t := range Kinds {
 		b := builder{eventType: t, notes: notes(t)}
 		s := b.build("", full, bare)
 		if err := b.finish(); err != nil {

@@ -18,6 +18,10 @@ const (
 	DeferredRevenue = "deferred_revenue"
 	Revenue         = "revenue"
 	Refunds         = "refunds"
+	// Receivable is what buyers owe for goods that they have, with payment on delivery.
+	Receivable = "receivable"
+	// OwedToBuyers is what they have overpaid.
+	OwedToBuyers = "owed_to_buyers"
 )
 
 const debit, credit = "debit", "credit"
@@ -29,6 +33,15 @@ type book struct {
 	Recognised     int64  `cbor:"3,keyasint,omitempty"`
 	RefundedBefore int64  `cbor:"4,keyasint,omitempty"` // out of deferred revenue
 	RefundedAfter  int64  `cbor:"5,keyasint,omitempty"` // out of revenue
+
+	// Billed is revenue from goods that were received before they were paid for. It is
+	// then Collected, or else Reversed by a cancellation.
+	Billed    int64 `cbor:"6,keyasint,omitempty"`
+	Collected int64 `cbor:"7,keyasint,omitempty"`
+	Reversed  int64 `cbor:"8,keyasint,omitempty"`
+
+	Overpaid int64 `cbor:"9,keyasint,omitempty"`
+	Returned int64 `cbor:"10,keyasint,omitempty"`
 }
 
 // New returns the service.
@@ -37,22 +50,49 @@ func New() service.Service {
 }
 
 func handle(b *book, e event.Event, _ *service.Effects) error {
-	switch deferred := b.Paid - b.Recognised - b.RefundedBefore; e.Type {
+	d := &e.Data
+	switch e.Type {
 	case event.OrderPaid:
-		b.Currency, b.Paid = e.Data.Currency, e.Data.PayAmount
+		b.pay(d)
 	case event.OrderReceived:
-		// In the plain form the last refund can overtake the receipt that it followed.
-		if b.RefundedBefore == b.Paid {
-			b.Recognised, b.RefundedBefore, b.RefundedAfter = b.Paid, 0, b.Paid
-		}
-		b.Recognised += deferred
+		b.receive(d)
+	case event.OrderCancelled:
+		b.Reversed = b.Billed - b.Collected
 	case event.OrderRefunded:
-		before := min(e.Data.Amount, deferred)
+		before := min(d.Amount, b.deferred())
 		b.RefundedBefore += before
-		b.RefundedAfter = min(b.RefundedAfter+e.Data.Amount-before, b.Recognised)
+		b.RefundedAfter = min(b.RefundedAfter+d.Amount-before, b.Recognised+b.Collected)
+	case event.OrderOverpaid:
+		b.Currency = d.Currency
+		b.Overpaid += d.Amount
+	case event.OrderOverpaymentReturned:
+		b.Returned = min(b.Returned+d.Amount, b.Overpaid)
 	default:
 	}
 	return nil
+}
+
+func (b *book) deferred() int64 { return b.Paid - b.Recognised - b.RefundedBefore }
+
+func (b *book) pay(d *event.Data) {
+	b.Currency = d.Currency
+	if b.Billed > 0 {
+		b.Collected = b.Billed
+	} else {
+		b.Paid = d.PayAmount
+	}
+}
+
+func (b *book) receive(d *event.Data) {
+	switch {
+	case d.PayOnDelivery && b.Paid == 0:
+		b.Currency, b.Billed = d.Currency, d.PayAmount
+	case b.RefundedBefore == b.Paid:
+		// In the plain form the last refund can overtake the receipt that it followed.
+		b.Recognised, b.RefundedBefore, b.RefundedAfter = b.Paid, 0, b.Paid
+	default:
+		b.Recognised += b.deferred()
+	}
 }
 
 // totals posts every amount to both sides, so the ledger cannot but balance.
@@ -67,6 +107,11 @@ func totals(b *book, add service.Adder) {
 	post(DeferredRevenue, Revenue, b.Recognised)
 	post(DeferredRevenue, Cash, b.RefundedBefore)
 	post(Refunds, Cash, b.RefundedAfter)
+	post(Receivable, Revenue, b.Billed)
+	post(Cash, Receivable, b.Collected)
+	post(Refunds, Receivable, b.Reversed)
+	post(Cash, OwedToBuyers, b.Overpaid)
+	post(OwedToBuyers, Cash, b.Returned)
 }
 
 // Ledger is the totals of every account, by currency.
@@ -88,7 +133,7 @@ type Account struct {
 	Balance int64 `json:"balance"`
 }
 
-var normalSign = map[string]int64{Cash: 1, Refunds: 1, DeferredRevenue: -1, Revenue: -1}
+var normalSign = map[string]int64{Cash: 1, Refunds: 1, Receivable: 1, DeferredRevenue: -1, Revenue: -1, OwedToBuyers: -1}
 
 // ReadLedger reads the ledger.
 func ReadLedger(ctx context.Context, from service.Reader) (Ledger, error) {

@@ -2,6 +2,8 @@
 package notification
 
 import (
+	"cmp"
+
 	"orderflow/internal/event"
 	"orderflow/internal/service"
 )
@@ -9,7 +11,7 @@ import (
 // Name is the service's name in settings and groups.
 const Name = "notification"
 
-// contact remembers the phone number, which only an order's first event carries.
+// contact remembers the phone number from an order's creation until its payment.
 type contact struct {
 	Phone string `cbor:"1,keyasint,omitempty"`
 }
@@ -20,11 +22,15 @@ func New(texts *Texts) service.Service {
 }
 
 func (t *Texts) handle(c *contact, e event.Event, do *service.Effects) error {
-	phone := c.Phone
-	if e.Type == event.OrderCreated {
-		phone, c.Phone = e.Data.Phone, e.Data.Phone
-	} else {
-		c.Phone = "" // no later step sends an SMS
+	phone := cmp.Or(e.Data.Phone, c.Phone)
+	switch e.Type {
+	case event.OrderPaid, event.OrderCancelled, event.OrderClosed:
+		c.Phone = "" // no later step needs it
+	default:
+		c.Phone = phone
+	}
+	if e.Own() {
+		return nil
 	}
 	text, err := t.render(e)
 	if err != nil || text == "" {

@@ -48,8 +48,10 @@ func LoadTexts(language string, own []byte) (*Texts, error) {
 	}
 	// A mistyped field should stop the start, not park orders.
 	for _, name := range event.Types {
-		if _, err := t.render(event.Event{Type: name}); err != nil {
-			return nil, err
+		for _, sample := range []event.Data{{}, {Amount: 1}, {PayOnDelivery: true}} {
+			if _, err := t.render(event.Event{Type: name, Data: sample}); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return t, nil
@@ -57,15 +59,21 @@ func LoadTexts(language string, own []byte) (*Texts, error) {
 
 // fields are what a template can use. Amounts are in major units.
 type fields struct {
-	OrderID, UserID, Currency, Total, Refund, PackageID, Reason string
+	OrderID, UserID, Currency, Total, PackageID, Reason string
+	// Amount is that of a refund, an overpayment or its return. Refund is the same.
+	Amount, Refund string
+	// HasAmount is false for a refund that takes back goods alone.
+	HasAmount, PayOnDelivery bool
 }
 
 func (t *Texts) render(e event.Event) (string, error) {
-	d := e.Data
+	d := &e.Data
+	amount := event.FormatAmount(d.Amount, d.Currency)
 	var text strings.Builder
 	err := t.byType[e.Type].Execute(&text, &fields{
 		OrderID: d.OrderID, UserID: d.UserID, Currency: d.Currency, PackageID: d.PackageID, Reason: d.Reason,
-		Total: event.FormatAmount(d.PayAmount, d.Currency), Refund: event.FormatAmount(d.Amount, d.Currency),
+		Total: event.FormatAmount(d.PayAmount, d.Currency), Amount: amount, Refund: amount,
+		HasAmount: d.Amount > 0, PayOnDelivery: d.PayOnDelivery,
 	})
 	return strings.TrimSpace(text.String()), err
 }

@@ -16,12 +16,14 @@ const Name = "points"
 type Rule func(currency string) int64
 
 type award struct {
-	UserID string `cbor:"1,keyasint,omitempty"`
-	// Earned is fixed at creation, so a change of rule never touches old orders.
-	Earned   int64 `cbor:"2,keyasint,omitempty"`
-	Pending  int64 `cbor:"3,keyasint,omitempty"`
-	Balance  int64 `cbor:"4,keyasint,omitempty"`
-	Refunded int64 `cbor:"5,keyasint,omitempty"`
+	UserID   string `cbor:"1,keyasint,omitempty"`
+	Earned   int64  `cbor:"2,keyasint,omitempty"`
+	Pending  int64  `cbor:"3,keyasint,omitempty"`
+	Balance  int64  `cbor:"4,keyasint,omitempty"`
+	Refunded int64  `cbor:"5,keyasint,omitempty"`
+	// Price is what the rule said at the order's creation, so a change of rule never
+	// touches old orders. It is kept only while the order can still be amended.
+	Price int64 `cbor:"6,keyasint,omitempty"`
 }
 
 // New returns the service.
@@ -31,16 +33,14 @@ func New(rule Rule) service.Service {
 
 func (rule Rule) handle(a *award, e event.Event, _ *service.Effects) error {
 	switch e.Type {
-	case event.OrderCreated:
-		var earned int64
-		if price := rule(e.Data.Currency); price > 0 {
-			earned = e.Data.PayAmount / price
-		}
-		*a = award{UserID: e.Data.UserID, Earned: earned, Pending: earned}
+	case event.OrderCreated, event.OrderAmended:
+		rule.earn(a, &e.Data)
+		a.Pending = a.Earned
 	case event.OrderPaid:
-		a.Pending, a.Balance = 0, a.Pending
+		rule.earn(a, &e.Data)
+		a.Pending, a.Balance, a.Price = 0, a.Earned, 0
 	case event.OrderCancelled, event.OrderClosed:
-		a.Pending = 0
+		a.Pending, a.Price = 0, 0
 	case event.OrderRefunded:
 		// Working from the sum of the refunds keeps rounding from adding up.
 		a.Refunded += e.Data.Amount
@@ -49,6 +49,17 @@ func (rule Rule) handle(a *award, e event.Event, _ *service.Effects) error {
 	default:
 	}
 	return nil
+}
+
+// earn works out the points for the order's present amount. The first event that
+// the service sees fixes the price: that is OrderCreated, unless it was skipped.
+func (rule Rule) earn(a *award, d *event.Data) {
+	if a.UserID == "" {
+		a.UserID, a.Price = d.UserID, rule(d.Currency)
+	}
+	if a.Price > 0 {
+		a.Earned = d.PayAmount / a.Price
+	}
 }
 
 // share returns points × part ÷ whole, rounded down. The product may need 128 bits.
