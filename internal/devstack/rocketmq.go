@@ -40,11 +40,14 @@ func (s *Stack) prepareRocketMQ(ctx context.Context, o Options) (err error) {
 	if s.java, err = findJDKTool(ctx, "java"); err != nil {
 		return err
 	}
-	if s.classPath, err = fetchRocketMQ(ctx, o.Progress); err != nil {
+	if s.classPath, err = fetchRocketMQ(ctx, o.RocketMQ, o.Progress); err != nil {
 		return err
 	}
-	if err := writeFile(s.rocketMQPath("logback.xml"), deploy.LogbackXML); err != nil {
-		return err
+	// RocketMQ 5 is told of the first. The programs of 4.9 each insist on one of the others.
+	for _, name := range []string{"logback.xml", "conf/logback_namesrv.xml", "conf/logback_broker.xml", "conf/logback_tools.xml"} {
+		if err := writeFile(s.rocketMQPath(name), deploy.LogbackXML); err != nil {
+			return err
+		}
 	}
 	for n := range max(1, o.NameServers) {
 		if err := s.addNameServer(numbered("namesrv", n), o.preferred(usualNameServerPort)); err != nil {
@@ -76,7 +79,7 @@ func (s *Stack) addNameServer(name string, preferredPort int) error {
 		return err
 	}
 	conf := s.rocketMQPath(name + ".conf")
-	server := s.newJavaServer(name, "-Xmx256m", quickCompilerOnly, "org.apache.rocketmq.namesrv.NamesrvStartup", "-c", conf)
+	server := s.newJavaServer(name, "-Xmx256m", quickCompilerOnly, "orderflow.LocalNameServer", "-c", conf)
 	server.readyOnceLogged("boot success")
 	s.NameServers = append(s.NameServers, Node{server, loopbackAddr(port)})
 	return writeFile(conf, properties(map[string]string{"bindAddress": loopback, "listenPort": strconv.Itoa(port)}))
@@ -93,8 +96,9 @@ func (s *Stack) newJavaServer(name string, args ...string) *Process {
 
 func (s *Stack) javaArgs(args ...string) []string {
 	return append([]string{
-		"-XX:+IgnoreUnrecognizedVMOptions", // Java 8 does not know the next two.
+		"-XX:+IgnoreUnrecognizedVMOptions", // Java 8 does not know the --add options.
 		"--add-opens=java.base/java.nio=ALL-UNNAMED",
+		"--add-opens=java.base/jdk.internal.ref=ALL-UNNAMED", // RocketMQ 4.9 unmaps files through it.
 		"--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
 		"-XX:+UseParallelGC",
 		"-XX:-UsePerfData",           // A killed JVM would leave that file behind.

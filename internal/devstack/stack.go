@@ -3,6 +3,7 @@
 package devstack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ const stopGrace = 5 * time.Second
 type Options struct {
 	// Dir holds the data, logs/NAME.log and NAME.pid. The data survives a restart.
 	Dir string
+	// RocketMQ is the version to run, if not RocketMQ5.
+	RocketMQ Version
 	// UsualPorts prefers 6379, 9876 and 10911 where they are free.
 	UsualPorts bool
 	// NameServers is how many there are, if more than one.
@@ -76,6 +79,10 @@ type Stack struct {
 func New(ctx context.Context, o Options) (*Stack, error) {
 	if o.Dir == "" {
 		return nil, errors.New("the local stack needs a folder")
+	}
+	o.RocketMQ = cmp.Or(o.RocketMQ, RocketMQ5)
+	if o.RocketMQ == RocketMQ4 && o.SuperUser != (User{}) {
+		return nil, fmt.Errorf("RocketMQ %s has no ACL 2.0, and would let everyone in", o.RocketMQ)
 	}
 	if o.Progress == nil {
 		o.Progress = io.Discard

@@ -14,11 +14,15 @@ import (
 
 func TestServersListenOnLoopbackOnly(t *testing.T) {
 	s := startStack(t, t.TempDir())
-	fastChannel := loopbackAddr(portOf(t, s.BrokerAddr) + fastChannelDistance)
+	port := portOf(t, s.BrokerAddr)
+	brokerAddrs := []string{loopbackAddr(port + fastChannelDistance), s.BrokerAddr}
+	if rocketMQ == RocketMQ4 { // It opens the replication port even when it stands alone.
+		brokerAddrs = append(brokerAddrs, loopbackAddr(port+replicationDistance))
+	}
 	for server, want := range map[*Process][]string{
 		s.Redis:      {s.RedisAddr},
 		s.NameServer: {s.NameServerAddr},
-		s.Broker:     {fastChannel, s.BrokerAddr},
+		s.Broker:     brokerAddrs,
 	} {
 		if got := listeningAddrs(t, server.PID()); !slices.Equal(got, want) {
 			t.Errorf("%s listens on %v, want %v", server.Name, got, want)
@@ -27,7 +31,7 @@ func TestServersListenOnLoopbackOnly(t *testing.T) {
 }
 
 func TestReplicationListensOnLoopbackOnly(t *testing.T) {
-	s, err := New(t.Context(), Options{Dir: t.TempDir(), BrokerSettings: SyncMaster()})
+	s, err := New(t.Context(), Options{Dir: t.TempDir(), RocketMQ: rocketMQ, BrokerSettings: SyncMaster()})
 	must(t, err)
 	t.Cleanup(s.Close)
 	start(t, s)

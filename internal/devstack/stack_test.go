@@ -6,12 +6,17 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"strings"
 	"testing"
 	"time"
 )
+
+var rocketMQ = RocketMQ5
+
+func init() { flag.Var(&rocketMQ, "rocketmq", "the version of RocketMQ to run") }
 
 func TestDataSurvivesKillsAndANewStack(t *testing.T) {
 	t.Chdir(t.TempDir())
@@ -45,9 +50,14 @@ func TestAFolderHoldsOneStack(t *testing.T) {
 	}
 }
 
+func TestAStackRefusesAccessControlThatItWouldNotEnforce(t *testing.T) {
+	_, err := New(t.Context(), Options{Dir: t.TempDir(), RocketMQ: RocketMQ4, SuperUser: User{Name: "root", Password: "secret"}})
+	wantErrorWith(t, err, "no ACL 2.0")
+}
+
 func startStack(t *testing.T, dir string) *Stack {
 	t.Helper()
-	s, err := New(t.Context(), Options{Dir: dir, Progress: t.Output()})
+	s, err := New(t.Context(), Options{Dir: dir, RocketMQ: rocketMQ, Progress: t.Output()})
 	must(t, err)
 	t.Cleanup(s.Close)
 	start(t, s)

@@ -4,6 +4,7 @@ package rig
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,8 +27,12 @@ var (
 	shared  *devstack.Stack
 )
 
+// RocketMQ is the version that every stack runs. The flag -rocketmq sets it.
+var RocketMQ = devstack.RocketMQ5
+
 // Main builds the programs and any extra packages, and runs the tests. Logs stay after a failure.
 func Main(m *testing.M, extra ...string) int {
+	flag.Var(&RocketMQ, "rocketmq", "the version of RocketMQ to run")
 	var err error
 	if workDir, err = os.MkdirTemp("", "orderflow-test-"); err != nil {
 		fmt.Println(err)
@@ -61,7 +66,7 @@ func Dir(t testing.TB) string {
 }
 
 var startShared = sync.OnceValue(func() (err error) {
-	if shared, err = devstack.New(context.Background(), devstack.Options{Dir: filepath.Join(workDir, "shared")}); err != nil {
+	if shared, err = devstack.New(context.Background(), devstack.Options{Dir: filepath.Join(workDir, "shared"), RocketMQ: RocketMQ}); err != nil {
 		return err
 	}
 	return shared.Start(context.Background())

@@ -11,7 +11,7 @@ import (
 
 // StackWith returns servers of the test's own, not started yet.
 func StackWith(t testing.TB, options devstack.Options) *devstack.Stack {
-	options.Dir = Dir(t)
+	options.Dir, options.RocketMQ = Dir(t), RocketMQ
 	stack, err := devstack.New(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(stack.Close)
