@@ -240,9 +240,13 @@ func TestABrokerThatLostItsDiskHealsUnaided(t *testing.T) {
 	shop.Check()
 }
 
+func brokerStore(d *rig.Deployment) string {
+	return filepath.Join(filepath.Dir(d.Stack.Broker.PIDFile), "rocketmq", "store")
+}
+
 func loseBrokerDisk(d *rig.Deployment) {
 	d.Stack.Broker.Kill()
-	store := filepath.Join(filepath.Dir(d.Stack.Broker.PIDFile), "rocketmq", "store")
+	store := brokerStore(d)
 	require.DirExists(d.T, store)
 	require.NoError(d.T, os.RemoveAll(store))
 	require.NoError(d.T, d.Stack.Broker.Start(d.T.Context()))

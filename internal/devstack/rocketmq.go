@@ -30,7 +30,7 @@ func (s *Stack) ClassPath() string {
 // Admin returns a command that runs Apache's mqadmin against this stack.
 // Many of its subcommands exit with 0 even when they fail.
 func (s *Stack) Admin(ctx context.Context, args ...string) *exec.Cmd {
-	java := s.javaArgs("-Xmx256m", quickCompilerOnly, "org.apache.rocketmq.tools.command.MQAdminStartup")
+	java := s.javaArgs("-Xmx256m", quickCompilerOnly, "-Djava.io.tmpdir="+s.rocketMQPath(), "org.apache.rocketmq.tools.command.MQAdminStartup")
 	cmd := exec.CommandContext(ctx, s.java, append(java, args...)...)
 	cmd.Env = childEnv(append(javaEnv(), "NAMESRV_ADDR="+s.nameServerList()))
 	return cmd

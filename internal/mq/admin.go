@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -24,6 +25,7 @@ const (
 	codeGroupOffset  = 14
 	codeCommitOffset = 15
 	codeCreateTopic  = 17
+	codeTopics       = 21
 	codeSettings     = 26
 	codeRuntime      = 28
 	codeOffsetAt     = 29
@@ -35,12 +37,12 @@ const (
 	codeBrokers      = 106
 	codeCreateGroup  = 200
 	codeGroups       = 201
-	codeTopic        = 351
 )
 
 // Response codes.
 const (
 	codeSystemError  = 1
+	codeUnsupported  = 3
 	codeNoPermission = 16
 	codeNoTopic      = 17
 	codeEndOfQueue   = 19
@@ -58,6 +60,8 @@ const (
 var (
 	ErrNoRoute = errors.New("the name server has no route")
 	ErrDenied  = errors.New("the broker denies access")
+	// ErrUnsupported is a refusal that no retry will change.
+	ErrUnsupported = errors.New("not a supported broker")
 )
 
 // Admin makes requests to the name servers and brokers.
@@ -123,6 +127,9 @@ func (a *Admin) askBroker(ctx context.Context, broker string, request frame) (fr
 	if response.Code == codeNoPermission {
 		return response, fmt.Errorf("%w: check rocketmq.access_key and rocketmq.secret_key, and that user's rights on %s", ErrDenied, broker)
 	}
+	if response.Code == codeUnsupported {
+		return response, fmt.Errorf("%w: %s does not support request %d", ErrUnsupported, broker, request.Code)
+	}
 	if err := response.refusal(); err != nil {
 		return response, fmt.Errorf("%s %w", broker, err)
 	}
@@ -163,6 +170,14 @@ func (a *Admin) address(ctx context.Context, broker string) (string, error) {
 		return address, nil
 	}
 	return "", fmt.Errorf("the broker %s has not registered with the name server", broker)
+}
+
+var bareNumberKey = regexp.MustCompile(`([{,])(\d+):`)
+
+// quoteNumberKeys makes JSON of a body in which RocketMQ has left numeric keys unquoted.
+func quoteNumberKeys(response frame) frame {
+	response.Body = bareNumberKey.ReplaceAll(response.Body, []byte(`$1"$2":`))
+	return response
 }
 
 func parseBody[T any](response frame, err error) (T, error) {

@@ -48,13 +48,13 @@ func (a *Admin) Commit(ctx context.Context, group string, q naming.Queue, offset
 
 // Members returns the client ids that a broker counts in a group, sorted.
 func (a *Admin) Members(ctx context.Context, broker, group string) ([]string, error) {
-	list, err := parseBody[struct {
+	members, err := parseBody[struct {
 		IDs []string `json:"consumerIdList"`
 	}](a.askBroker(ctx, broker, frame{Code: codeMembers, Fields: fields{"consumerGroup": group}}))
 	if refusedWith(err, codeSystemError) { // the broker's way to say "none"
 		return nil, nil
 	}
-	return slices.Sorted(slices.Values(list.IDs)), err
+	return slices.Sorted(slices.Values(members.IDs)), err
 }
 
 // lock locks queues of one broker for a client, and reports whether it got all.

@@ -4,25 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"orderflow/internal/naming"
 )
 
-// bareNumberKey matches the keys that the name server leaves unquoted.
-var bareNumberKey = regexp.MustCompile(`([{,])(\d+):`)
-
 // Brokers returns the names of the brokers that have a master, sorted.
 func (a *Admin) Brokers(ctx context.Context) ([]string, error) {
 	response, err := a.askNameServer(ctx, frame{Code: codeBrokers})
-	response.Body = bareNumberKey.ReplaceAll(response.Body, []byte(`$1"$2":`))
 	cluster, err := parseBody[struct {
 		Brokers map[string]struct {
 			Addresses map[string]string `json:"brokerAddrs"`
 		} `json:"brokerAddrTable"`
-	}](response, err)
+	}](quoteNumberKeys(response), err)
 	if err != nil {
 		return nil, err
 	}

@@ -10,14 +10,12 @@ import (
 )
 
 // QueueCount returns how many queues a topic has on a broker; 0 if it has none.
+// It lists all topics, because RocketMQ 4.9 has no request for just one.
 func (a *Admin) QueueCount(ctx context.Context, broker, topic string) (int, error) {
-	settings, err := parseBody[struct {
+	topics, err := list[struct {
 		Queues int `json:"writeQueueNums"`
-	}](a.askBroker(ctx, broker, frame{Code: codeTopic, Fields: fields{"topic": topic}}))
-	if refusedWith(err, codeNoTopic) {
-		return 0, nil
-	}
-	return settings.Queues, err
+	}](ctx, a, broker, topicListing)
+	return topics[topic].Queues, err
 }
 
 // PutTopic creates a topic on a broker, or resizes it.
@@ -32,19 +30,8 @@ func (a *Admin) PutTopic(ctx context.Context, broker, topic string, queues int) 
 
 // Groups lists a broker's consumer groups. Asking for just one could create it.
 func (a *Admin) Groups(ctx context.Context, broker string) ([]string, error) {
-	var groups []string
-	for {
-		// Asking for a page is not optional: without one, a signed request leaves a stack trace in the broker's log.
-		response, err := a.askBroker(ctx, broker, frame{Code: codeGroups, Fields: fields{"groupSeq": strconv.Itoa(len(groups))}})
-		page, err := parseBody[struct {
-			Groups map[string]struct{} `json:"subscriptionGroupTable"`
-		}](response, err)
-		groups = slices.AppendSeq(groups, maps.Keys(page.Groups))
-		total, _ := strconv.Atoi(response.Fields["totalGroupNum"]) // 0 from a broker that knows no pages
-		if err != nil || len(page.Groups) == 0 || len(groups) >= total {
-			return groups, err
-		}
-	}
+	groups, err := list[struct{}](ctx, a, broker, groupListing)
+	return slices.Collect(maps.Keys(groups)), err
 }
 
 // CreateGroup creates a consumer group on a broker.

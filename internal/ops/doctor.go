@@ -117,6 +117,8 @@ func (d *doctor) checkBrokers(ctx context.Context) (reached bool) {
 		fix := "set brokerIP1 to an address that this machine can reach"
 		if errors.Is(err, mq.ErrDenied) {
 			fix = "give rocketmq.access_key and rocketmq.secret_key of a user who may read the broker's settings"
+		} else if errors.Is(err, mq.ErrUnsupported) {
+			fix = "use RocketMQ 4.9 or 5, and connect to the brokers themselves, not through the proxy"
 		}
 		if !d.check(broker+" address", err, fix) {
 			reached = false

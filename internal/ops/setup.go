@@ -37,7 +37,7 @@ func (s Setup) Run(ctx context.Context) (store.Layout, error) {
 	health := telemetry.NewHealth()
 	err := pace.Retry(ctx, func() (err error) {
 		layout, err = s.attempt(ctx)
-		if errors.Is(err, store.ErrUnfit) || errors.Is(err, setup.ErrInUse) || errors.Is(err, mq.ErrDenied) {
+		if isRefusal(err) {
 			return pace.Final(err)
 		}
 		if !pace.IsFinal(err) {
@@ -46,6 +46,11 @@ func (s Setup) Run(ctx context.Context) (store.Layout, error) {
 		return err
 	})
 	return layout, err
+}
+
+// isRefusal reports whether an error lasts until an operator changes something.
+func isRefusal(err error) bool {
+	return errors.Is(err, store.ErrUnfit) || errors.Is(err, setup.ErrInUse) || errors.Is(err, mq.ErrDenied) || errors.Is(err, mq.ErrUnsupported)
 }
 
 func (s Setup) attempt(ctx context.Context) (store.Layout, error) {
