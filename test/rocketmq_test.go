@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"orderflow/internal/event"
+	"orderflow/internal/ops"
 	"orderflow/test/rig"
 )
 
@@ -66,6 +68,28 @@ func TestTopicsAndGroupsAreFoundOnEveryPage(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, n, queues)
 	}
+}
+
+// The messages of a batch share one store time, and the span begins exactly then.
+func TestAReplayFromTheBrokerBeginsWithAWholeBatch(t *testing.T) {
+	t.Parallel()
+	d := rig.Deploy(t, rig.SharedStack(t), readsMinor)
+	var batch []event.Message
+	for n := range 9 {
+		batch = append(batch, plain("CREATED", fmt.Sprintf(`{"orderId":"J%d","userId":1,"payAmount":100}`, n)))
+	}
+	d.Publish(batch...)
+	var stored []event.Message
+	rig.Eventually(t, func() (err error) {
+		stored, err = d.Admin.Read(t.Context(), d.Group("points"), d.DB.Layout().Queues[0], 0, len(batch))
+		return rig.Expect(len(stored) == len(batch), "%d messages can be read: %v", len(stored), err)
+	})
+
+	replayedFrom := func(from event.Time) int {
+		return rig.Report[ops.Replayed](d, "replay", "--source", "broker", "--from", from.String()).Events
+	}
+	assert.Equal(t, len(batch), replayedFrom(stored[0].Stored))
+	assert.Zero(t, replayedFrom(stored[0].Stored+1))
 }
 
 // RocketMQ 4.9 delivers messages before they are on disk. After a power cut, a

@@ -36,10 +36,13 @@ func (a *Admin) Read(ctx context.Context, group string, q naming.Queue, offset i
 	}
 }
 
-// OffsetAt returns the offset of a queue's first message that was stored at or after t.
+// OffsetAt returns an offset from which a queue holds every message that was
+// stored at or after t. A few earlier ones may come first.
 func (a *Admin) OffsetAt(ctx context.Context, q naming.Queue, t event.Time) (int64, error) {
 	f := queueFields(q)
-	f["timestamp"] = strconv.FormatInt(int64(t), 10)
+	// RocketMQ 4.9 answers with any of the messages that are nearest in time, which
+	// may be the middle of a batch. None that is wanted precedes those nearest to t-1.
+	f["timestamp"] = strconv.FormatInt(int64(max(t-1, 0)), 10)
 	return offsetOf(a.askBroker(ctx, q.Broker, frame{Code: codeOffsetAt, Fields: f}))
 }
 
