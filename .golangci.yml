@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, bench]
+  build-tags: [integration, matrix, bench]
 
 issues:
   max-issues-per-linter: 0

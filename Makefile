@@ -10,8 +10,39 @@ SEED := $(shell date +%s)
 
 STACK_TOOLS := redis jdk maven
 INTEGRATION_PACKAGES := ./internal/devstack ./test/...
+# No race detector here, because the RocketMQ client has a race of its own.
+TEST_ON_SERVERS := go test -count=1 -p 1 -parallel 4 -timeout 30m
 
-.PHONY: help build dist run chaos bench test test-unit test-integration lint
+# The tests that run on RocketMQ 4.9 as well.
+ROCKETMQ_4_TESTS := \
+	TestServersListenOnLoopbackOnly \
+	TestReplicationListensOnLoopbackOnly \
+	TestTheBrokerIsOfTheChosenVersion \
+	TestSetupRepeatsButNeverResizes \
+	TestSetupLeavesAStrangersGroupAlone \
+	TestDoctorReadsTheShippedSettingsFromTheBroker \
+	TestDoctorNamesEachProblemAndItsFix \
+	TestAnOrderIsDeliveredOnceToEachGroup \
+	TestAWarehouseCanShipFromItsOrderPaidCallAlone \
+	TestTwoProducersKeepEachOrderOnOneQueueInSequence \
+	TestTheLargestOrderFlowsAndALargerOneIsRefused \
+	TestATraceEndsInTheCommandThatFreesTheOrder \
+	TestAStrangersOrderCanBeTracedToo \
+	TestAnOutageIsWaitedOutAndIsOneAlert \
+	TestAServicePausesAtItsWaitingLimit \
+	TestRepairAndReplayMendWhatABrokerLost \
+	TestAReplayFromTheBrokerBeginsWithAWholeBatch \
+	TestMovingToAnotherTopicAndQueueCountKeepsTheOrder \
+	TestQueuesFollowTheReplicas \
+	TestEventsWaitInTheOutboxWhileTheBrokerRefusesWrites \
+	TestEveryQueueResumesAfterRocketMQRestarts \
+	TestABrokerThatLostItsDiskHealsUnaided \
+	TestNothingIsSkippedWhenTheBrokerLosesMessagesThatWereRead \
+	TestEventsStrandedOnALostBrokerStillTakeEffect \
+	TestEventsWaitInTheOutboxWhileTheSyncSlaveIsDown \
+	TestChaos
+
+.PHONY: help build dist run chaos bench test test-unit test-integration test-matrix lint
 # Tests that run real servers miss their deadlines when they compete for cores.
 .NOTPARALLEL:
 
@@ -28,16 +59,20 @@ run: build ## Install what is missing, build, and run everything on this machine
 	@scripts/install-tools.sh $(STACK_TOOLS)
 	bin/orderctl dev
 
-test: test-unit test-integration ## Install what is missing, and run all tests
+test: test-unit test-integration ## Install what is missing, and run the unit and integration tests
 
 test-unit: ## Run the unit tests, with the race detector
 	@scripts/install-tools.sh redis cc
 	go test -race ./...
 
-# No race detector here, because the RocketMQ client has a race of its own.
 test-integration: ## Run the tests that need a real broker
 	@scripts/install-tools.sh $(STACK_TOOLS) chromium
-	go test -tags integration -count=1 -p 1 -parallel 4 -timeout 30m -skip '^TestChaos.' $(INTEGRATION_PACKAGES)
+	$(TEST_ON_SERVERS) -tags integration -skip '^TestChaos.' $(INTEGRATION_PACKAGES)
+
+test-matrix: ## Run the tests on Sentinel, Cluster, TLS, ACL, several brokers and RocketMQ 4.9
+	@scripts/install-tools.sh $(STACK_TOOLS)
+	$(TEST_ON_SERVERS) -tags matrix ./test
+	$(TEST_ON_SERVERS) -tags integration,matrix $(INTEGRATION_PACKAGES) -run '^($(subst $() ,|,$(ROCKETMQ_4_TESTS)))$$' -rocketmq 4.9.7
 
 chaos: ## Break everything at random under load, then check; SEED=N repeats a run
 	@scripts/install-tools.sh $(STACK_TOOLS)
@@ -51,6 +86,7 @@ lint: $(GOLANGCI_LINT) ## Check all code, tests included, and the alert rules
 	@scripts/install-tools.sh promtool
 	go build ./...
 	go vet -tags integration,bench ./...
+	go vet -tags matrix ./test
 	$(GOLANGCI_LINT) run
 	promtool check rules deploy/alerts.yml
 	promtool test rules deploy/alerts_test.yml

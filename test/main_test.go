@@ -1,6 +1,8 @@
-//go:build integration
+//go:build integration || matrix
 
 // Package test drives the built programs on a real broker and a real Redis.
+// Tests that need Sentinel, Cluster, access control or several brokers have the build
+// tag matrix, and the others integration. This file holds what both kinds use.
 package test
 
 import (
@@ -30,6 +32,18 @@ func mustPost(d *rig.Deployment, path, body string) api.Receipt {
 	receipt, _, err := post(d, path, body)
 	require.NoError(d.T, err)
 	return receipt
+}
+
+func requireUnavailable(d *rig.Deployment, o *rig.Order) {
+	d.T.Helper()
+	_, status, err := post(d, "/api/orders", string(o.Steps[0].JSON()))
+	require.Equal(d.T, http.StatusServiceUnavailable, status, err)
+}
+
+// awaitFlow waits until new orders on every shard have reached every service.
+func awaitFlow(d *rig.Deployment, shop *rig.Shop) {
+	shop.Send(shop.Plan(200, rig.Paid))
+	shop.AwaitHandled(d.Services...)
 }
 
 func mqadmin(d *rig.Deployment, args ...string) string {

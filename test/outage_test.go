@@ -21,12 +21,6 @@ import (
 	"orderflow/test/rig"
 )
 
-// awaitFlow waits until new orders on every shard have reached every service.
-func awaitFlow(d *rig.Deployment, shop *rig.Shop) {
-	shop.Send(shop.Plan(200, rig.Paid))
-	shop.AwaitHandled(d.Services...)
-}
-
 func TestAFrozenProducersLateSendsChangeNothing(t *testing.T) {
 	t.Parallel()
 	stack := rig.SharedStack(t)

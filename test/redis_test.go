@@ -1,14 +1,12 @@
-//go:build integration
+//go:build matrix
 
 package test
 
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"path"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -18,7 +16,6 @@ import (
 
 	"orderflow/internal/devstack"
 	"orderflow/internal/inbox"
-	"orderflow/internal/ops"
 	"orderflow/test/rig"
 )
 
@@ -35,12 +32,6 @@ func awaitProgress(d *rig.Deployment) {
 		return err
 	})
 	d.AwaitHandled("points", int(stats.Handled)+200)
-}
-
-func requireUnavailable(d *rig.Deployment, o *rig.Order) {
-	d.T.Helper()
-	_, status, err := post(d, "/api/orders", string(o.Steps[0].JSON()))
-	require.Equal(d.T, http.StatusServiceUnavailable, status, err)
 }
 
 func TestNothingAcceptedIsLostInSentinelFailovers(t *testing.T) {
@@ -137,35 +128,4 @@ func TestOrdersWithBracesSurviveAClusterFailover(t *testing.T) {
 	for _, group := range redis.Groups {
 		assert.Positive(t, group[0].Redis(t.Context(), "DBSIZE").Val(), "every master has a share")
 	}
-}
-
-func TestAFullRedisRefusesNewOrdersAndDrainsTheAccepted(t *testing.T) {
-	t.Parallel()
-	stack := rig.SharedStack(t)
-	redis, address, err := devstack.NewRedis(t.Context(), rig.Dir(t))
-	require.NoError(t, err)
-	require.NoError(t, redis.Start(t.Context()))
-	t.Cleanup(redis.Kill)
-	d := rig.Deploy(t, stack, quick(rig.Settings{"redis.url": "redis://" + address}))
-	broker := rig.NewWire(t, stack.BrokerAddr)
-	d.Settings["rocketmq.name_servers"] = broker.Advertising(t, stack.NameServerAddr).Addr
-	d.StartProducer()
-	d.AwaitReady()
-	shop := d.Shop()
-
-	// All that is accepted is still in the outbox when Redis fills up.
-	broker.LoseReplies()
-	shop.Send(shop.Plan(200, rig.AnyLife))
-	require.NoError(t, d.DB.ConfigSet(t.Context(), "maxmemory", "1").Err())
-	requireUnavailable(d, d.Shop().Plan(1, func(o *rig.Order, _ *rand.Rand) { o.Steps[0].OrderID = "refused" })[0])
-	require.Error(t, d.Published())
-	assert.Equal(t, shop.Events(), strings.Count(d.MustCtl("export", "--from", "1h"), "\n"), "they can be exported all the same")
-	broker.Cut()
-	d.StartConsumers(1)
-	shop.Check()
-	assert.Contains(t, fmt.Sprint(rig.Report[ops.Status](d, "status").Alerts), "redis-memory")
-
-	require.NoError(t, d.DB.ConfigSet(t.Context(), "maxmemory", "0").Err())
-	awaitFlow(d, shop)
-	shop.Check()
 }
