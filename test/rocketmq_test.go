@@ -90,6 +90,9 @@ func TestAReplayFromTheBrokerBeginsWithAWholeBatch(t *testing.T) {
 	}
 	assert.Equal(t, len(batch), replayedFrom(stored[0].Stored))
 	assert.Zero(t, replayedFrom(stored[0].Stored+1))
+
+	d.MustCtl("replay", "--source", "broker", "--from", stored[0].Stored.String(), "--apply")
+	assert.Equal(t, len(batch), rig.Report[ops.Replayed](d, "replay", "--source", "broker").Services[0].Duplicate)
 }
 
 // RocketMQ 4.9 delivers messages before they are on disk. After a power cut, a
@@ -122,4 +125,7 @@ func TestNothingIsSkippedWhenTheBrokerLosesMessagesThatWereRead(t *testing.T) {
 	rig.Eventually(t, d.Published)
 	require.NoError(t, points.Start(t.Context()))
 	shop.Check()
+	rig.Eventually(t, func() error {
+		return rig.Expect(strings.Contains(d.Of("")[0].Log(), "republished events"), "the sweep had nothing to mend")
+	})
 }
