@@ -59,6 +59,7 @@ linters:
             - "**/internal/naming/**"
           allow:
             - orderflow/internal/order$
+            - orderflow/internal/order/ordertest$
             - orderflow/internal/event$
             - orderflow/internal/naming$
           deny:

@@ -18,11 +18,11 @@ import (
 	"orderflow/test/rig"
 )
 
-func awaitStatus(d *rig.Deployment, orderID string, want order.Status) (o api.Order) {
+func awaitClosed(d *rig.Deployment, orderID string) (o api.Order) {
 	d.T.Helper()
 	rig.Eventually(d.T, func() error {
 		o = mustGet[api.Order](d, "/api/orders/"+orderID)
-		return rig.Expect(o.Status == want, "%s is %s", orderID, o.Status)
+		return rig.Expect(o.Status == order.Closed, "%s is %s", orderID, o.Status)
 	})
 	return o
 }
@@ -44,7 +44,7 @@ func TestAnOrderIsEitherPaidOrClosedAtItsDeadline(t *testing.T) {
 		id := fmt.Sprint("O", events)
 		createDue(d, id, time.Now().Add(-time.Minute))
 		if events%100 == 0 {
-			awaitStatus(d, id, order.Closed)
+			awaitClosed(d, id)
 		}
 		_, code, _ := post(d, "/api/orders/"+id+"/pay", "")
 		o := mustGet[api.Order](d, "/api/orders/"+id)
@@ -74,7 +74,7 @@ func TestAPaymentThatOurOwnOutageHeldUpBeatsTheTimer(t *testing.T) {
 		rig.Eventually(t, func() error { return rig.Expect(redisTime().After(at), "it is not %s yet", at) })
 	}
 	createDue(d, "overdue", redisTime())
-	awaitStatus(d, "overdue", order.Closed)
+	awaitClosed(d, "overdue")
 
 	for name, outage := range map[string]struct{ begin, end func() }{
 		"down": {producer.Kill, func() { require.NoError(t, producer.Start(t.Context())) }},
@@ -93,7 +93,7 @@ func TestAPaymentThatOurOwnOutageHeldUpBeatsTheTimer(t *testing.T) {
 
 		awaitTime(ended.Add(grace / 2)) // the shop takes a while to try again
 		assert.Equal(t, order.Paid, mustPost(d, "/api/orders/"+name+"-paid/pay", "").Status, name)
-		closed := awaitStatus(d, name+"-unpaid", order.Closed).Events[1]
+		closed := awaitClosed(d, name+"-unpaid").Events[1]
 		assert.GreaterOrEqual(t, closed.Time, event.TimeOf(ended.Add(grace)), name)
 	}
 }
@@ -111,8 +111,8 @@ func TestAnAmendmentMovesTheDeadline(t *testing.T) {
 	}
 	_, err := d.Client().Submit(t.Context(), "", lines)
 	require.NoError(t, err)
-	awaitStatus(d, "shortened", order.Closed)
+	awaitClosed(d, "shortened")
 	createDue(d, "witness", time.Now()) // once this is closed, a whole pass has run
-	awaitStatus(d, "witness", order.Closed)
+	awaitClosed(d, "witness")
 	assert.Equal(t, order.Created, mustGet[api.Order](d, "/api/orders/extended").Status)
 }

@@ -16,8 +16,9 @@ import (
 	"orderflow/test/rig"
 )
 
-func setOnHand(d *rig.Deployment, sku, count string) warehouse.Stock {
-	stock, _, err := api.Call[warehouse.Stock](d.T.Context(), d.Client(), http.MethodPut, "/api/stock/"+sku, []byte(`{"onHand":`+count+`}`))
+// setOnHand sets the stock of the SKU "A".
+func setOnHand(d *rig.Deployment, count string) warehouse.Stock {
+	stock, _, err := api.Call[warehouse.Stock](d.T.Context(), d.Client(), http.MethodPut, "/api/stock/A", []byte(`{"onHand":`+count+`}`))
 	require.NoError(d.T, err)
 	return stock
 }
@@ -25,25 +26,25 @@ func setOnHand(d *rig.Deployment, sku, count string) warehouse.Stock {
 func TestShippingLowersStockAndAShortageIsABackOrder(t *testing.T) {
 	t.Parallel()
 	d := rig.Running(t, rig.SharedStack(t), nil)
-	setOnHand(d, "A", "3")
+	setOnHand(d, "3")
 	mustPost(d, "/api/orders", `{"orderId":"O1","userId":"U","payAmount":1,"items":[{"sku":"A","quantity":5}]}`)
 	mustPost(d, "/api/orders/O1/pay", "")
 	mustPost(d, "/api/orders/O1/ship", `{"packageId":"P","items":[{"sku":"A","quantity":2}]}`)
 	d.AwaitHandled("warehouse", 3)
 	assert.Equal(t, warehouse.Stock{SKU: "A", OnHand: 1, Reserved: 3, Shipped: 2, BackOrdered: 2}, mustGet[warehouse.Stock](d, "/api/stock/A"))
-	assert.Equal(t, warehouse.Stock{SKU: "A", OnHand: 10, Reserved: 3, Shipped: 2, Available: 7}, setOnHand(d, "A", "10"))
+	assert.Equal(t, warehouse.Stock{SKU: "A", OnHand: 10, Reserved: 3, Shipped: 2, Available: 7}, setOnHand(d, "10"))
 
 	mustPost(d, "/api/orders/O1/refund", `{"refundId":"R","amount":0,"items":[{"sku":"A","quantity":4}],"restock":true}`)
 	d.AwaitHandled("warehouse", 4)
 	assert.Equal(t, warehouse.Stock{SKU: "A", OnHand: 11, Shipped: 2, Restocked: 1, Available: 11}, mustGet[warehouse.Stock](d, "/api/stock/A"))
-	assert.EqualValues(t, 5, setOnHand(d, "A", "5").OnHand)
+	assert.EqualValues(t, 5, setOnHand(d, "5").OnHand)
 }
 
 func TestStockIsRightAfterASkippedCreation(t *testing.T) {
 	t.Parallel()
 	d, receiver := withWebhook(t, nil)
 	receiver.Refuse(http.StatusBadRequest, func(c rig.Call) bool { return c.Type == "OrderCreated" })
-	setOnHand(d, "A", "10")
+	setOnHand(d, "10")
 	mustPost(d, "/api/orders", `{"orderId":"O1","userId":"U","payAmount":1,"items":[{"sku":"A","quantity":4}]}`)
 	d.AwaitHold("warehouse", "O1", inbox.Parked, 1)
 	d.MustCtl("parked", "skip", "O1", "--reason", "entered by hand")

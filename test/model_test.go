@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"orderflow/internal/api"
+	"orderflow/internal/event"
 	"orderflow/internal/ops"
 	"orderflow/internal/service/warehouse"
 	"orderflow/test/rig"
@@ -27,6 +28,11 @@ const beforePayBy, pastPayBy, afterPayBy = "2020-01-01T11:00:00Z", "2020-01-01T1
 type life struct{ *rig.Order }
 
 func (l life) facts() *rig.Facts { return rig.FactsOf(l.Steps) }
+
+func (l life) record(step rig.Step, id event.ID) {
+	l.Then(step)
+	l.EventIDs = append(l.EventIDs, string(id))
+}
 
 func (l life) status() string {
 	switch f := l.facts(); {
@@ -189,7 +195,7 @@ func (l life) try(d *rig.Deployment, step rig.Step) int {
 	result := results[0]
 	require.Equal(d.T, l.deserves(step), result.Code, "%s%s after %+v", step.JSON(), result.Detail, l.Steps)
 	if result.Code == http.StatusAccepted {
-		l.Then(step).EventIDs = append(l.EventIDs, string(result.EventID))
+		l.record(step, result.EventID)
 		require.EqualValues(d.T, l.status(), result.Status, "%+v", l.Steps)
 	}
 	return result.Code
@@ -212,8 +218,8 @@ func startLives(d *rig.Deployment, shop *rig.Shop, random *rand.Rand) (lives []l
 	}))
 	for _, l := range lives {
 		if l.Steps[0].PayBy != "" {
-			closed := awaitStatus(d, l.ID(), "closed")
-			l.Then(rig.Step{Action: "close"}).EventIDs = append(l.EventIDs, string(closed.Events[1].EventID))
+			closed := awaitClosed(d, l.ID())
+			l.record(rig.Step{Action: "close"}, closed.Events[1].EventID)
 		}
 	}
 	return lives

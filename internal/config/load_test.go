@@ -69,16 +69,18 @@ func TestAServiceCanExistOnlyInTheEnvironment(t *testing.T) {
 
 func TestABadSettingIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"redis: {ulr: x}":                                 "redis.ulr is not a known key",
-		"services: {points: {webhok: {url: x}}}":          "services.points.webhok.url is not a known key",
-		"services: {pionts: {enabled: true}}":             "services.pionts is not one of",
-		"redis: redis://host":                             "redis is a section",
-		"env: Prod:1":                                     "env must be",
-		"http: {token: 0123}":                             "put it in quotes",
-		"consumer: {grace: 10}":                           "needs a unit",
-		"rocketmq: {queues: 1.5}":                         "must be a whole number",
-		"rocketmq: {name_servers: [namesrv]}":             "rocketmq.name_servers must be host:port",
-		"services: {crm: {webhook: {url: 'http://crm'}}}": "services.crm.webhook.secret is required",
+		"redis: {ulr: x}":                                            "redis.ulr is not a known key",
+		"services: {points: {webhok: {url: x}}}":                     "services.points.webhok.url is not a known key",
+		"services: {pionts: {enabled: true}}":                        "services.pionts is not one of",
+		"redis: redis://host":                                        "redis is a section",
+		"env: Prod:1":                                                "env must be",
+		"http: {token: 0123}":                                        "put it in quotes",
+		"consumer: {grace: 10}":                                      "needs a unit",
+		"rocketmq: {queues: 1.5}":                                    "must be a whole number",
+		"rocketmq: {name_servers: [namesrv]}":                        "rocketmq.name_servers must be host:port",
+		"services: {crm: {webhook: {url: 'http://crm'}}}":            "services.crm.webhook.secret is required",
+		"services: {points: {webhook: {omit: ['lines[0]']}}}":        "services.points.webhook.omit must list names",
+		"services: {points: {webhook: {omit: [data.metadata.tel]}}}": "services.points.webhook.omit must list names",
 		"env: [": "line 1",
 	} {
 		_, err := load(t, file(t, text))

@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/fxamacker/cbor/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	step "orderflow/internal/order/ordertest"
-	"orderflow/internal/store"
 )
 
 const createWithMetadata = `{"action":"create","userId":"U","payAmount":1000,"phone":"13800000000","metadata":{"to":"secret"},
@@ -53,9 +53,10 @@ func TestRetentionKeepsMetadataOnlyWhileThereIsWorkLeft(t *testing.T) {
 	} {
 		o := step.After(t, c.life...)
 		o.Trim()
-		stored := string(store.Encode(o))
-		assert.Equal(t, c.kept, strings.Contains(stored, "secret"), c.life)
-		assert.NotContains(t, stored, "13800000000")
+		stored, err := cbor.Marshal(o)
+		require.NoError(t, err)
+		assert.Equal(t, c.kept, strings.Contains(string(stored), "secret"), c.life)
+		assert.NotContains(t, string(stored), "13800000000")
 	}
 }
 
