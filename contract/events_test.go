@@ -38,7 +38,7 @@ func goldenEvents() map[string]event.Event {
 		"OrderCancelled.metadata.json": everything(event.OrderCancelled, 3, event.Data{Returned: returned, Restock: true}),
 		"OrderClosed.metadata.json":    everything(event.OrderClosed, 2, event.Data{PayBy: payBy}),
 		"OrderRefunded.metadata.json": everything(event.OrderRefunded, 5, event.Data{
-			RefundID: "R1", Items: lines, Returned: returned, Restock: true, Reason: reason,
+			RefundID: "R1", Items: lines, Returned: returned, Restock: true, Emptied: true, Reason: reason,
 		}),
 
 		"OrderAmended.minimal.json":  minimal(event.OrderAmended, 2, event.Data{AmendID: "A1"}),

@@ -131,6 +131,10 @@ func TestMetadataGoesOnlyWhereItIsNeeded(t *testing.T) {
 	d.MustCtl("parked", "skip", "O1", "--reason", "entered by hand")
 	assert.Contains(t, string(rig.Report[[]store.Action](d, "audit")[0].Body), "OrderPaid")
 
+	d.Publish(cloudEvent(d, "OrderPaid", 1, 1, `"payAmount":1,`+metadata)) // a dead letter, for its sequence number
+	rig.Eventually(t, d.Drained)
+	assert.Equal(t, 2, rig.Report[caseReport](d, "parked", "skip", "--all", "--reason", "sent by mistake").Done)
+
 	d.AwaitHandled("crm", 2)
 	shortenRetention(d)
 	awaitTrimmed(d, "O1")

@@ -146,6 +146,9 @@ func (l life) allows(f *rig.Facts, step rig.Step) bool {
 		if step.PaymentID != "" {
 			return *step.Amount <= f.Owed[step.PaymentID]
 		}
+		if f.Did["cancel"] && step.Items != nil {
+			return *step.Amount == 0 && step.Items[0].Quantity <= f.WithBuyer[step.Items[0].SKU]
+		}
 		if !f.Did["pay"] || *step.Amount > f.Price-f.Refunded {
 			return false
 		}
@@ -170,7 +173,7 @@ func (l life) ending() (rig.Step, bool) {
 			return rig.Step{Action: "refund", RefundID: ref, PaymentID: paymentID, Amount: new(f.Owed[paymentID])}, true
 		}
 	}
-	if f.CalledOff() || f.FullyRefunded {
+	if f.CalledOff() || f.FullyRefunded || f.Emptied() {
 		return rig.Step{}, false
 	}
 	if !f.Did["pay"] {
@@ -180,9 +183,6 @@ func (l life) ending() (rig.Step, bool) {
 		if f.Unshipped[sku] > 0 {
 			return rig.Step{Action: "ship", PackageID: ref, Items: []rig.Item{{SKU: sku, Quantity: f.Unshipped[sku]}}}, true
 		}
-	}
-	if !f.Did["ship"] {
-		return rig.Step{Action: "refund", RefundID: ref, Amount: new(f.Price - f.Refunded)}, true
 	}
 	return rig.Step{Action: "receive"}, !f.Did["receive"]
 }

@@ -101,7 +101,7 @@ func TestBadInputGetsAClearErrorAndChangesNothing(t *testing.T) {
 		{"POST /api/orders/O1/refund", `{"refundId":"R","paymentId":"P","restock":true}`, 422, "paymentId returns an overpayment"},
 		{"POST /api/orders/O1/refund", `{"refundId":"R","paymentId":"P","amount":0}`, 422, "amount must be above 0"},
 		{"POST /api/orders/O1/overpay", `{"paymentId":"P"}`, 422, "amount is required"},
-		{"POST /api/orders/O1/pay", `{"payAmount":1}`, 409, "POST /api/orders/O1/overpay"},
+		{"POST /api/orders/O1/pay", `{"payAmount":1}`, 409, "the order is for 19900"},
 		{"POST /api/orders/O1/amend", `{"amendId":"A","metadata":{"a":1}}`, 422, "payAmount is required, unless items or payBy"},
 		{"POST /api/orders/O1/amend", `{"amendId":"A","items":[]}`, 422, "items is empty"},
 		{"POST /api/orders/O1/events", `{"type":"OrderMoved"}`, 422, "ref is required"},

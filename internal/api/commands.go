@@ -163,7 +163,7 @@ func (s *server) submit(r *http.Request, arrived time.Time, commands []order.Com
 
 // withRemedy says where the money of a payment can go that its order does not take.
 func withRemedy(c *order.Command, err error) error {
-	if _, conflict := errors.AsType[*order.ConflictError](err); conflict && c.Action == order.Pay {
+	if conflict, ok := errors.AsType[*order.ConflictError](err); ok && conflict.Surplus {
 		return fmt.Errorf("%w. Record money that the order cannot take with POST /api/orders/%s/overpay", err, url.PathEscape(c.OrderID()))
 	}
 	return err

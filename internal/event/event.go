@@ -16,6 +16,8 @@ type Event struct {
 	TraceParent string `cbor:"6,keyasint,omitempty"`
 	// Backfill marks an event from before Orderflow, for which nothing is sent.
 	Backfill bool `cbor:"7,keyasint,omitempty"`
+	// Partial marks an event in the history whose details stored format 1 did not keep.
+	Partial bool `cbor:"8,keyasint,omitempty"`
 }
 
 // Data is an event's payload. Amounts are minor units. docs/events.md says which
@@ -43,6 +45,8 @@ type Data struct {
 	// were shipped. Restock says that they can be sold again.
 	Returned []Count `json:"returned,omitempty" cbor:"17,keyasint,omitempty"`
 	Restock  bool    `json:"restock,omitzero"   cbor:"18,keyasint,omitempty"`
+	// Emptied marks the refund that takes the last item off an order which has shipped nothing.
+	Emptied bool `json:"emptied,omitzero" cbor:"21,keyasint,omitempty"`
 
 	// Any event may have these, if its command did.
 	OccurredAt Time     `json:"occurredAt,omitzero" cbor:"19,keyasint,omitzero"`

@@ -131,7 +131,7 @@ func (r *Received) standInRef(m Message, partial bool) string {
 		return wholeRef
 	case r.ID != "":
 		r.Plain.Unnamed = true
-		return string(derivedID(string(r.ID), r.Plain.amount.rat().String(), fmt.Sprint(r.Data.Items)))
+		return string(derivedID(string(r.ID), r.Plain.amount.rat().String(), fmt.Sprint(Counts(r.Data.Items))))
 	default:
 		r.ID, r.Plain.Ambiguous = derivedID(r.Data.OrderID, m.ID, ""), true
 		return string(derivedID(r.Data.OrderID, string(m.Body), ""))

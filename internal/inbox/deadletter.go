@@ -106,10 +106,10 @@ func (s *Store) Revive(ctx context.Context, letter Buried, by store.Operator) (s
 	return nil, s.exhume(ctx, letter, by.Did(actionRetry))
 }
 
-// Discard removes a dead letter. Its bytes stay in the audit log.
+// Discard removes a dead letter. Its bytes, less any metadata, stay in the audit log.
 func (s *Store) Discard(ctx context.Context, letter Buried, by store.Operator) error {
 	action := by.Did(actionSkip)
-	action.Body = letter.Message.Body
+	action.Body = event.WithoutMetadata(letter.Message.Body) // retention does not reach the audit log
 	return s.exhume(ctx, letter, action)
 }
 

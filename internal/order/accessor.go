@@ -24,11 +24,11 @@ type scalar[T comparable] struct {
 	zeroIsValue bool
 }
 
-// plain is for a field that the JSON library reads as it is.
-func plain[T comparable](at func(*event.Event) *T) accessor { return scalar[T]{at: at} }
+// asIs is for a field that the JSON library reads as it is.
+func asIs[T comparable](at func(*event.Event) *T) accessor { return scalar[T]{at: at} }
 
 func text(at func(*event.Event) *string) accessor {
-	return plain(func(e *event.Event) *event.Text { return (*event.Text)(at(e)) })
+	return asIs(func(e *event.Event) *event.Text { return (*event.Text)(at(e)) })
 }
 
 func amount(at func(*event.Event) *int64) accessor {
@@ -78,8 +78,25 @@ func (itemList) isMissing(e *event.Event) bool { return e.Data.Items == nil }
 
 // equal compares the goods, whatever the lines' order and metadata.
 func (itemList) equal(a, b *event.Event) bool {
-	these, those := event.Counts(a.Data.Items), event.Counts(b.Data.Items)
-	return len(event.Subtract(these, those)) == 0 && len(event.Subtract(those, these)) == 0
+	return sameGoods(event.Counts(a.Data.Items), event.Counts(b.Data.Items))
 }
 
 func (itemList) clear(e *event.Event) { e.Data.Items = nil }
+
+// returnedList is the accessor of the returned goods, which are written like items.
+type returnedList struct{}
+
+func (returnedList) read(from *jsontext.Decoder, into *event.Event) error {
+	var lines event.Event
+	err := itemList{}.read(from, &lines)
+	into.Data.Returned = append([]event.Count{}, event.Counts(lines.Data.Items)...) // empty, but not missing
+	return err
+}
+
+func (returnedList) isMissing(e *event.Event) bool { return e.Data.Returned == nil }
+func (returnedList) equal(a, b *event.Event) bool  { return sameGoods(a.Data.Returned, b.Data.Returned) }
+func (returnedList) clear(e *event.Event)          { e.Data.Returned = nil }
+
+func sameGoods(these, those []event.Count) bool {
+	return len(event.Subtract(these, those)) == 0 && len(event.Subtract(those, these)) == 0
+}

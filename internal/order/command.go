@@ -44,7 +44,7 @@ type Command struct {
 	// Arrived is when the command reached the deployment.
 	Arrived event.Time
 
-	// given holds the fields that have a value, and null those that were written as null.
+	// given holds the fields that have a value, and null those that were written as null or as empty text.
 	given, null fieldSet
 }
 
@@ -94,6 +94,10 @@ func (c *Command) checkCombination() error {
 		return fieldError("paymentId", "returns an overpayment, which has no items to take back or restock")
 	case action == Refund && c.given.has(itemsField) && !c.given.has(amountField):
 		return fieldError("amount", "is required with items, and may be 0")
+	case action == Refund && !c.given.has(amountField) && (c.null.has(paymentIDField) || c.null.has(itemsField)):
+		return fieldError("amount", "is required where paymentId or items is empty; leave those out to refund all that is left")
+	case len(d.Returned) > 0 && len(event.Subtract(d.Returned, event.Counts(d.Items))) > 0:
+		return fieldError("returned", "must be a part of items")
 	case action == Refund && d.Restock && !hasItems:
 		return fieldError("restock", "needs items, to say which goods are back")
 	case (action == Overpay || action == Refund && d.PaymentID != "") && c.given.has(amountField) && d.Amount == 0:

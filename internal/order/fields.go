@@ -29,11 +29,11 @@ var fields = []field{
 		name: "payAmount", value: amount(func(e *event.Event) *int64 { return &e.Data.PayAmount }),
 		required: on(Create), optional: on(Amend, Pay),
 	},
-	{name: "currency", value: plain(func(e *event.Event) *string { return &e.Data.Currency }), optional: on(Create)},
+	{name: "currency", value: asIs(func(e *event.Event) *string { return &e.Data.Currency }), optional: on(Create)},
 	{name: "payOnDelivery", value: flag(func(e *event.Event) *bool { return &e.Data.PayOnDelivery }), optional: on(Create)},
 	{name: "items", value: itemList{}, optional: on(Create, Amend, Ship, Refund), defaultsToAll: on(Ship)},
 	{name: "phone", value: text(func(e *event.Event) *string { return &e.Data.Phone }), optional: on(Create), personal: true},
-	{name: "payBy", value: plain(func(e *event.Event) *event.Time { return &e.Data.PayBy }), optional: on(Create, Amend)},
+	{name: "payBy", value: asIs(func(e *event.Event) *event.Time { return &e.Data.PayBy }), optional: on(Create, Amend)},
 	{name: "amendId", value: text(func(e *event.Event) *string { return &e.Data.AmendID }), required: on(Amend)},
 	{
 		name: "paymentId", value: text(func(e *event.Event) *string { return &e.Data.PaymentID }),
@@ -45,15 +45,16 @@ var fields = []field{
 		name: "amount", value: amount(func(e *event.Event) *int64 { return &e.Data.Amount }),
 		required: on(Overpay), optional: on(Refund), defaultsToAll: on(Refund),
 	},
+	{name: "returned", value: returnedList{}, optional: on(Refund)},
 	{name: "restock", value: flag(func(e *event.Event) *bool { return &e.Data.Restock }), optional: on(Refund, Cancel)},
 	{
-		name: "reason", value: plain(func(e *event.Event) *string { return &e.Data.Reason }),
+		name: "reason", value: asIs(func(e *event.Event) *string { return &e.Data.Reason }),
 		optional: on(Receive, Cancel, Close, Refund), personal: true,
 	},
-	{name: "type", value: plain(func(e *event.Event) *string { return (*string)(&e.Type) }), required: on(OwnEvent)},
+	{name: "type", value: asIs(func(e *event.Event) *string { return (*string)(&e.Type) }), required: on(OwnEvent)},
 	{name: "ref", value: text(func(e *event.Event) *string { return &e.Data.Ref }), required: on(OwnEvent)},
-	{name: "occurredAt", value: plain(func(e *event.Event) *event.Time { return &e.Data.OccurredAt }), optional: Actions, mayDiffer: true},
-	{name: "metadata", value: plain(func(e *event.Event) *event.Metadata { return &e.Data.Metadata }), optional: Actions, mayDiffer: true},
+	{name: "occurredAt", value: asIs(func(e *event.Event) *event.Time { return &e.Data.OccurredAt }), optional: Actions, mayDiffer: true},
+	{name: "metadata", value: asIs(func(e *event.Event) *event.Metadata { return &e.Data.Metadata }), optional: Actions, mayDiffer: true},
 }
 
 func on(actions ...Action) []Action { return actions }
@@ -81,5 +82,8 @@ type fieldSet uint32
 func (s *fieldSet) add(place int)     { *s |= 1 << place }
 func (s fieldSet) has(place int) bool { return s&(1<<place) != 0 }
 
-// The rules must tell a 0 or an empty list in these fields from none.
-var payAmountField, amountField, itemsField = placeOf("payAmount"), placeOf("amount"), placeOf("items")
+// The rules must tell a 0, an empty list or a null in these fields from none.
+var (
+	payAmountField, amountField, paymentIDField = placeOf("payAmount"), placeOf("amount"), placeOf("paymentId")
+	itemsField, returnedField                   = placeOf("items"), placeOf("returned")
+)

@@ -41,11 +41,16 @@ func (o *Order) each(t event.Type) iter.Seq[*event.Data] {
 	}
 }
 
-// shippedGoods returns what has been shipped and not refunded as an item.
+// shippedGoods returns what has been shipped and not taken back.
 func (o *Order) shippedGoods() []event.Count {
 	goods := event.Remove(event.Counts(o.Items()), o.State.Unshipped)
 	for refund := range o.each(event.OrderRefunded) {
 		goods = event.Remove(goods, event.Counts(refund.Items))
+	}
+	for cancellation := range o.each(event.OrderCancelled) {
+		if cancellation.Restock {
+			return nil
+		}
 	}
 	return goods
 }
@@ -78,8 +83,8 @@ func (o *Order) paidWith(paymentID string) bool {
 	return false
 }
 
-// closedAt returns the payBy at which the timer closed the order, or 0.
-func (o *Order) closedAt() event.Time {
+// missedPayBy returns the payBy at which the timer closed the order, or 0.
+func (o *Order) missedPayBy() event.Time {
 	for closed := range o.each(event.OrderClosed) {
 		return closed.PayBy
 	}

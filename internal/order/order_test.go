@@ -1,6 +1,7 @@
 package order_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -108,6 +109,71 @@ func TestARefundTakesUnshippedPiecesFirst(t *testing.T) {
 	o := step.After(t, step.Create, step.Pay, step.ShipOneA)
 	assert.Empty(t, mustNext(t, o, step.RefundItem("A", 1, 1, true)).Returned)
 	assert.Equal(t, []event.Count{{SKU: "A", Quantity: 1}}, mustNext(t, o, step.RefundItem("A", 2, 1, true)).Returned)
+}
+
+func TestARefundCanSayWhichPiecesWereShipped(t *testing.T) {
+	const refund = `{"action":"refund","refundId":"R","amount":1,"items":[{"sku":"A","quantity":%d}],"returned":%s}`
+	const oneA = `[{"sku":"A","quantity":1}]`
+	life := []string{step.Create, step.Pay, step.ShipOneA}
+	o := step.After(t, append(life, fmt.Sprintf(refund, 1, oneA))...)
+	assert.Equal(t, step.After(t, life...).State.Unshipped, o.State.Unshipped)
+
+	_, err := next(t, step.After(t, life...), fmt.Sprintf(refund, 2, "[]"))
+	require.ErrorContains(t, err, `names 1 more of "A"`)
+	_, err = order.Parse(fmt.Appendf(nil, refund, 1, `[{"sku":"B","quantity":1}]`), "", step.ID)
+	assert.EqualError(t, err, "returned must be a part of items")
+}
+
+func TestARefusedParcelCanBeRestockedOnceAfterTheCancellation(t *testing.T) {
+	refused, back := []string{step.CreateOnDelivery, step.ShipOneA, step.Cancel}, step.RefundItem("A", 1, 0, true)
+	assert.Equal(t, []event.Count{{SKU: "A", Quantity: 1}}, mustNext(t, step.After(t, refused...), back).Returned)
+	assert.Equal(t, order.Cancelled, step.After(t, append(refused, back)...).State.Status)
+
+	_, err := next(t, step.After(t, refused...), step.RefundItem("A", 1, 1, true))
+	require.ErrorContains(t, err, "only 0 is left to refund")
+	_, err = next(t, step.After(t, step.CreateOnDelivery, step.ShipOneA, step.CancelRestock), back)
+	assert.ErrorContains(t, err, `names 1 more of "A"`)
+}
+
+func TestAnEmptyFieldNeverMakesARefundWhole(t *testing.T) {
+	for _, field := range []string{`"paymentId":null`, `"paymentId":""`, `"items":null`} {
+		_, err := order.Parse([]byte(`{"refundId":"R",`+field+`}`), order.Refund, step.ID)
+		require.ErrorContains(t, err, "amount is required where", field)
+		_, err = order.Parse([]byte(`{"refundId":"R","amount":1,`+field+`}`), order.Refund, step.ID)
+		assert.NoError(t, err, field)
+	}
+}
+
+func TestATrimmedOrderStillTellsARepeatFromAnotherCommand(t *testing.T) {
+	o := step.After(t, step.Create, `{"action":"pay"}`, `{"action":"refund","refundId":"A-1-1","amount":1}`)
+	o.Trim()
+	for text, field := range map[string]string{step.Pay: "paymentId", step.RefundItem("A", 1, 1, false): "items"} {
+		_, _, err := o.Earlier(step.Command(t, text))
+		assert.ErrorContains(t, err, "different "+field)
+	}
+}
+
+func TestOnlyMoneyThatTheOrderHasNoUseForIsSurplus(t *testing.T) {
+	const second, short = `{"action":"pay","paymentId":"second"}`, `{"action":"pay","payAmount":999}`
+	for _, c := range []struct {
+		life    []string
+		pay     string
+		surplus bool
+	}{
+		{[]string{step.Create, step.Pay}, second, true},
+		{[]string{step.Create, step.Cancel}, second, true},
+		{[]string{step.Create, step.Timer}, second, true},
+		{[]string{step.Create}, short, false},
+		{[]string{step.Create, step.Pay}, short, false},
+		{[]string{step.Create, step.Overpay}, second, false},
+	} {
+		o := step.After(t, c.life...)
+		_, _, repeatErr := o.Earlier(step.Command(t, c.pay))
+		_, err := next(t, o, c.pay)
+		var conflict *order.ConflictError
+		require.ErrorAs(t, cmp.Or(repeatErr, err), &conflict)
+		assert.Equal(t, c.surplus, conflict.Surplus, c)
+	}
 }
 
 func TestAFreeOrderIsRefundedOnceNothingIsLeft(t *testing.T) {

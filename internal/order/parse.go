@@ -113,7 +113,9 @@ func (r *request) readMember(from *jsontext.Decoder) error {
 	}
 	value := fields[place].value
 	err = value.read(from, &r.Event)
-	if !value.isMissing(&r.Event) {
+	if value.isMissing(&r.Event) {
+		r.null.add(place)
+	} else {
 		r.given.add(place)
 	}
 	return err

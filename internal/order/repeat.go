@@ -20,7 +20,9 @@ func (o *Order) Earlier(c *Command) (e event.Event, found bool, err error) {
 		}
 		first := o.Event(i)
 		if field := c.differsFrom(&first, i < o.Trimmed); field != "" {
-			return e, false, o.conflict("%s was already accepted with a different %s", c.Action, field)
+			conflict := o.conflict("%s was already accepted with a different %s", c.Action, field)
+			conflict.Surplus = c.Action == Pay && c.Event.Data.PaymentID != first.Data.PaymentID && c.Event.Data.PaymentID != ""
+			return e, false, conflict
 		}
 		return first, true, nil
 	}
@@ -37,8 +39,7 @@ func (c *Command) differsFrom(earlier *event.Event, trimmed bool) string {
 	asked.Data.Currency = cmp.Or(asked.Data.Currency, event.DefaultCurrency)
 	for place, f := range fields {
 		compared := !f.mayDiffer && (c.Action == Create || c.given.has(place))
-		// Retention has dropped personal fields, and in stored format 1 also items and payment ids.
-		dropped := trimmed && f.value.isMissing(earlier)
+		dropped := (trimmed && f.personal || earlier.Partial) && f.value.isMissing(earlier)
 		if compared && !dropped && !f.value.equal(&asked, earlier) {
 			return f.name
 		}

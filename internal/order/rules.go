@@ -23,13 +23,15 @@ var ErrNotFound = errors.New("there is no such order")
 type ConflictError struct {
 	Status Status
 	Reason string
+	// Surplus marks a payment that the order has no use for, and so is an overpayment.
+	Surplus bool
 }
 
 func (e *ConflictError) Error() string {
 	return fmt.Sprintf("%s; the order's status is %s", e.Reason, e.Status)
 }
 
-func (o *Order) conflict(format string, args ...any) error {
+func (o *Order) conflict(format string, args ...any) *ConflictError {
 	return &ConflictError{Status: o.State.Status, Reason: fmt.Sprintf(format, args...)}
 }
 
@@ -60,7 +62,9 @@ func (o *Order) decide(c *Command, d *event.Data) error {
 	case c.given.has(amountField) && d.Amount == 0 && len(d.Items) == 0 && s.PayAmount > 0:
 		return fieldError("amount", "must be above 0, unless items are refunded; leave it out to refund all that is left")
 	case !o.allows(c):
-		return o.conflict("cannot %s this order", c.Action)
+		conflict := o.conflict("cannot %s this order", c.Action)
+		conflict.Surplus = c.Action == Pay
+		return conflict
 	}
 	d.UserID, d.Currency, d.PayOnDelivery = s.UserID, s.Currency, s.PayOnDelivery
 	if !c.given.has(payAmountField) {
@@ -78,7 +82,7 @@ func (o *Order) decide(c *Command, d *event.Data) error {
 	case event.OrderClosed:
 		return o.close(d)
 	case event.OrderRefunded:
-		return o.refund(d, c.given.has(amountField))
+		return o.refund(d, c.given)
 	case event.OrderOverpaid:
 		return o.overpay(d)
 	case event.OrderOverpaymentReturned:
@@ -98,15 +102,16 @@ func (o *Order) allows(c *Command) bool {
 	case event.OrderAmended, event.OrderClosed:
 		return status == Created
 	case event.OrderPaid:
-		return status == Created || due || status == Closed && o.closedAt() != 0
+		return status == Created || due || status == Closed && o.missedPayBy() != 0
 	case event.OrderShipped:
 		return underWay || due
 	case event.OrderReceived:
 		return status == Shipped
 	case event.OrderCancelled:
 		return status == Created || due
-	case event.OrderRefunded: // goods often come back after the money has
-		return underWay && !due || status == Refunded && len(c.Event.Data.Items) > 0
+	case event.OrderRefunded: // goods often come back after the order is over
+		over := status == Refunded || status == Cancelled && o.State.Packages > 0
+		return underWay && !due || over && len(c.Event.Data.Items) > 0
 	default:
 		return true
 	}

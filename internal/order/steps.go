@@ -2,6 +2,7 @@ package order
 
 import (
 	"cmp"
+	"slices"
 
 	"orderflow/internal/event"
 )
@@ -31,8 +32,10 @@ func (o *Order) pay(d *event.Data, madeAt event.Time) error {
 	if o.State.Status != Closed {
 		return nil
 	}
-	if madeAt == 0 || madeAt > o.closedAt() {
-		return o.conflict("the order was closed at its payBy, %s, and the payment has no occurredAt up to then", o.closedAt())
+	if madeAt == 0 || madeAt > o.missedPayBy() {
+		conflict := o.conflict("the order was closed at its payBy, %s, and the payment has no occurredAt up to then", o.missedPayBy())
+		conflict.Surplus = true
+		return conflict
 	}
 	// The notification service dropped the number at the close, and now needs it for the SMS.
 	d.Phone = o.History[0].Data.Phone
@@ -79,25 +82,32 @@ func (o *Order) close(d *event.Data) error {
 	return nil
 }
 
-func (o *Order) refund(d *event.Data, hasAmount bool) error {
+func (o *Order) refund(d *event.Data, given fieldSet) error {
 	s := &o.State
 	left := s.PayAmount - s.Refunded
+	if s.Status == Cancelled {
+		left = 0 // it was never paid
+	}
 	switch {
 	case s.Refunds >= MaxParts:
 		return o.conflict("an order can have at most %d refunds", MaxParts)
 	case d.Amount > left:
 		return o.conflict("amount is %d, but only %d is left to refund", d.Amount, left)
-	case !hasAmount:
+	case !given.has(amountField):
 		d.Amount = left
 	}
 	if len(d.Items) == 0 {
 		return nil
 	}
-	// Pieces that have not left the warehouse are refunded first.
-	d.Returned = event.Remove(event.Counts(d.Items), s.ToShip())
-	if excess := event.Subtract(d.Returned, o.shippedGoods()); len(excess) > 0 {
+	refunded := event.Counts(d.Items)
+	if !given.has(returnedField) { // pieces that have not left the warehouse are refunded first
+		d.Returned = event.Subtract(refunded, s.ToShip())
+	}
+	excess := slices.Concat(event.Subtract(d.Returned, o.shippedGoods()), event.Subtract(d.Released(), s.ToShip()))
+	if len(excess) > 0 {
 		return o.conflict("the refund names %d more of %q than the order has left", excess[0].Quantity, excess[0].SKU)
 	}
+	d.Emptied = s.Packages == 0 && len(event.Subtract(s.Unshipped, refunded)) == 0
 	return nil
 }
 

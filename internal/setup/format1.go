@@ -33,8 +33,9 @@ type format1Event struct {
 // convertOrder gets the warehouse's record of the order, which may be empty.
 func convertOrder(orderID string, old *format1Order, inWarehouse *inbox.Record) order.Order {
 	o := order.Order{ID: orderID, Trimmed: old.Trimmed}
-	for _, was := range old.History {
+	for i, was := range old.History {
 		e := event.Event{ID: was.ID, Type: was.Type, Time: was.Time, Data: was.Data.Data, TraceParent: was.TraceParent, Backfill: was.Backfill}
+		e.Partial = i < old.Trimmed
 		e.Data.Items, e.Data.PayAmount = event.ItemsOf(was.Data.Items), old.State.PayAmount
 		if e.Type == event.OrderClosed && e.Data.Reason == order.OverdueReason {
 			e.Data.PayBy = o.PayBy() // this marks the timer's close, which a payment that was made in time undoes

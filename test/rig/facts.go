@@ -35,6 +35,7 @@ func FactsOf(steps []Step) *Facts {
 		case "cancel":
 			if step.Restock {
 				f.Restocked = maps.Clone(f.WithBuyer)
+				clear(f.WithBuyer)
 			}
 		case "overpay":
 			f.Owed[step.PaymentID] = *step.Amount
@@ -47,6 +48,11 @@ func FactsOf(steps []Step) *Facts {
 
 // CalledOff reports whether the order ended unpaid.
 func (f *Facts) CalledOff() bool { return f.Did["cancel"] || f.Did["close"] && !f.Did["pay"] }
+
+// Emptied reports whether every item was refunded before any was shipped.
+func (f *Facts) Emptied() bool {
+	return len(f.Unshipped) > 0 && !f.Did["ship"] && Pieces(f.Unshipped) == 0
+}
 
 // Pieces sums a count by SKU.
 func Pieces(bySKU map[string]int64) (sum int64) {
@@ -75,7 +81,7 @@ func (f *Facts) refund(step Step) {
 	}
 	for _, item := range step.Items {
 		for range item.Quantity {
-			if f.Unshipped[item.SKU] > 0 && !f.FullyRefunded {
+			if f.Unshipped[item.SKU] > 0 && !f.FullyRefunded && !f.CalledOff() {
 				f.Unshipped[item.SKU]--
 				continue
 			}

@@ -44,7 +44,7 @@ func (s Sums) addMoney(currency string, f *Facts) {
 	}
 	m, kept := s.Money[currency], f.Price-f.Refunded
 	switch {
-	case f.Did["pay"] && f.Did["receive"]:
+	case f.Did["pay"] && (f.Did["receive"] || f.Emptied()):
 		m.Cash, m.Earned = m.Cash+kept, m.Earned+kept
 	case f.Did["pay"]:
 		m.Cash, m.Deferred = m.Cash+kept, m.Deferred+kept

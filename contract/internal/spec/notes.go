@@ -119,7 +119,11 @@ func notes(t event.Type) map[string]note {
 		"data.returned[]":          {text: "A quantity of one product."},
 		"data.returned[].sku":      {text: "The product's id.", rule: id},
 		"data.returned[].quantity": {text: "How many pieces.", rule: between(1, event.MaxQuantity)},
-		"data.restock":             {text: "True if the returned goods go back on hand.", only: on(event.OrderRefunded, event.OrderCancelled)},
+		"data.emptied": {
+			text: "True if this refund takes the last item off an order that has shipped nothing. No receipt follows, and any money that the shop keeps is earned.",
+			only: on(event.OrderRefunded),
+		},
+		"data.restock": {text: "True if the returned goods go back on hand.", only: on(event.OrderRefunded, event.OrderCancelled)},
 		"data.reason": {
 			text: "Free text, which may hold anything that a person wrote.", rule: Rule{MaxLength: event.MaxReasonLength}, personal: true,
 			only: on(event.OrderReceived, event.OrderCancelled, event.OrderClosed, event.OrderRefunded, event.OrderOverpaymentReturned),

@@ -41,7 +41,7 @@ type book struct {
 	Reversed  int64 `cbor:"8,keyasint,omitempty"`
 
 	Overpaid int64 `cbor:"9,keyasint,omitempty"`
-	Returned int64 `cbor:"10,keyasint,omitempty"`
+	PaidBack int64 `cbor:"10,keyasint,omitempty"`
 }
 
 // New returns the service.
@@ -62,11 +62,14 @@ func handle(b *book, e event.Event, _ *service.Effects) error {
 		before := min(d.Amount, b.deferred())
 		b.RefundedBefore += before
 		b.RefundedAfter = min(b.RefundedAfter+d.Amount-before, b.Recognised+b.Collected)
+		if d.Emptied { // no receipt will follow, and what the shop keeps is a fee
+			b.Recognised += b.deferred()
+		}
 	case event.OrderOverpaid:
 		b.Currency = d.Currency
 		b.Overpaid += d.Amount
 	case event.OrderOverpaymentReturned:
-		b.Returned = min(b.Returned+d.Amount, b.Overpaid)
+		b.PaidBack = min(b.PaidBack+d.Amount, b.Overpaid)
 	default:
 	}
 	return nil
@@ -111,7 +114,7 @@ func totals(b *book, add service.Adder) {
 	post(Cash, Receivable, b.Collected)
 	post(Refunds, Receivable, b.Reversed)
 	post(Cash, OwedToBuyers, b.Overpaid)
-	post(OwedToBuyers, Cash, b.Returned)
+	post(OwedToBuyers, Cash, b.PaidBack)
 }
 
 // Ledger is the totals of every account, by currency.

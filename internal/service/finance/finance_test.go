@@ -45,7 +45,10 @@ func TestTheLedgerFollowsTheOrdersLife(t *testing.T) {
 		"refunded after receipt":   {paid(step.ShipRest, step.Receive, step.Refund(300)), balances{"cash": 700, "revenue": -1000, "refunds": 300}},
 		"refunded in full":         {paid(step.RefundRest), balances{}},
 		"items refunded for 0":     {paid(step.RefundItem("A", 1, 0, false)), deferred},
-		"free":                     {[]string{step.CreateFree, step.Pay, step.ShipRest, step.Receive, step.RefundRest}, balances{}},
+		"all items refunded, less a fee": {
+			paid(step.RefundItem("A", 2, 600, false), step.RefundItem("B", 1, 300, false)), balances{"cash": 100, "revenue": -100},
+		},
+		"free": {[]string{step.CreateFree, step.Pay, step.ShipRest, step.Receive, step.RefundRest}, balances{}},
 
 		"delivered, not yet paid": {delivered(), balances{"receivable": 1000, "revenue": -1000}},
 		"paid on delivery":        {delivered(step.Pay), earned},

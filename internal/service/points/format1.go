@@ -16,9 +16,9 @@ func (rule Rule) FromFormat1(stored []byte, o *order.Order) ([]byte, error) {
 		return stored, err
 	}
 	if today := rule(o.State.Currency); today > 0 && o.State.PayAmount/today == a.Earned {
-		a.Price = today
+		a.UnitsPerPoint = today
 	} else if a.Earned > 0 {
-		a.Price = o.State.PayAmount / a.Earned
+		a.UnitsPerPoint = o.State.PayAmount / a.Earned
 	}
 	return cbor.Marshal(&a)
 }

@@ -21,9 +21,9 @@ type award struct {
 	Pending  int64  `cbor:"3,keyasint,omitempty"`
 	Balance  int64  `cbor:"4,keyasint,omitempty"`
 	Refunded int64  `cbor:"5,keyasint,omitempty"`
-	// Price is what the rule said at the order's creation, so a change of rule never
+	// UnitsPerPoint is what the rule said at the order's creation, so a change of rule never
 	// touches old orders. It is kept only while the order can still be amended.
-	Price int64 `cbor:"6,keyasint,omitempty"`
+	UnitsPerPoint int64 `cbor:"6,keyasint,omitempty"`
 }
 
 // New returns the service.
@@ -38,9 +38,9 @@ func (rule Rule) handle(a *award, e event.Event, _ *service.Effects) error {
 		a.Pending = a.Earned
 	case event.OrderPaid:
 		rule.earn(a, &e.Data)
-		a.Pending, a.Balance, a.Price = 0, a.Earned, 0
+		a.Pending, a.Balance, a.UnitsPerPoint = 0, a.Earned, 0
 	case event.OrderCancelled, event.OrderClosed:
-		a.Pending, a.Price = 0, 0
+		a.Pending, a.UnitsPerPoint = 0, 0
 	case event.OrderRefunded:
 		// Working from the sum of the refunds keeps rounding from adding up.
 		a.Refunded += e.Data.Amount
@@ -52,13 +52,13 @@ func (rule Rule) handle(a *award, e event.Event, _ *service.Effects) error {
 }
 
 // earn works out the points for the order's present amount. The first event that
-// the service sees fixes the price: that is OrderCreated, unless it was skipped.
+// the service sees fixes the rule: that is OrderCreated, unless it was skipped.
 func (rule Rule) earn(a *award, d *event.Data) {
 	if a.UserID == "" {
-		a.UserID, a.Price = d.UserID, rule(d.Currency)
+		a.UserID, a.UnitsPerPoint = d.UserID, rule(d.Currency)
 	}
-	if a.Price > 0 {
-		a.Earned = d.PayAmount / a.Price
+	if a.UnitsPerPoint > 0 {
+		a.Earned = d.PayAmount / a.UnitsPerPoint
 	}
 }
 
