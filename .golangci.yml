@@ -49,6 +49,8 @@ linters:
       - std-error-handling # unchecked Close, Remove and printing
 
   settings:
+    misspell:
+      ignore-rules: [packageid] # packageId in lower case
     depguard:
       rules:
         pure-domain:
@@ -57,11 +59,13 @@ linters:
             - "**/internal/order/**"
             - "**/internal/event/**"
             - "**/internal/naming/**"
+            - "**/internal/mapping/**"
           allow:
             - orderflow/internal/order$
             - orderflow/internal/order/ordertest$
             - orderflow/internal/event$
             - orderflow/internal/naming$
+            - orderflow/internal/mapping$
           deny:
             - pkg: orderflow/
               desc: imports point toward order, event and naming

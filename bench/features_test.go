@@ -10,10 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
-	"orderflow/internal/event"
 	"orderflow/test/rig"
 )
 
@@ -26,7 +24,7 @@ func timed(title string, count int, unit string, do func()) {
 
 // TestFeatures times what the comparison with the stock recipe leaves out, with all four services.
 func TestFeatures(t *testing.T) {
-	d := rig.Deploy(t, rig.OwnStack(t), rig.Settings{"plain_form.enabled": "true", "plain_form.amount_unit": "major"})
+	d := rig.Deploy(t, rig.OwnStack(t), nil)
 	timed("start-up, until all are ready", 1, "starts", func() { d.StartAll(1) })
 	shop := d.Shop()
 	run := func(title string, orders int, life rig.Life) {
@@ -67,14 +65,6 @@ func TestFeatures(t *testing.T) {
 	send := d.Command("orderctl", "send", "--url", d.Client().URL)
 	send.Stdin = &file
 	timed("orderctl send", 40_000, "events", func() { require.NoError(t, send.Run()); awaitMore(40_000) })
-
-	var plain []event.Message
-	for i := range 40_000 {
-		id := fmt.Sprint("J", i%20_000)
-		plain = append(plain, event.Message{ID: uuid.NewString(), Tag: []string{"CREATED", "PAID"}[i/20_000], Key: id,
-			Body: fmt.Appendf(nil, `{"eventId":"%d","orderId":%q,"userId":%d,"payAmount":199.00}`, i, id, i%100)})
-	}
-	timed("the plain form, on one queue", len(plain), "events", func() { d.Publish(plain...); awaitMore(len(plain)) })
 }
 
 // TestRecovery times what follows a receiver's outage and its refusals.

@@ -97,11 +97,20 @@ points:
   minor_units:
     default: 100
 
-# The flat messages of an existing order service. See docs/adopting.md.
+# The messages of an existing order service. See docs/adopting.md and docs/mapping.md.
 plain_form:
   enabled: false
   amount_unit: "" # required when enabled: minor (19900) or major (199.00)
   currency: CNY # of orders that name none
+  charset: utf-8 # or gbk
+  time_zone: "" # of times that name none, such as Asia/Shanghai
+  forward: "" # unread fields that become metadata: [shopId], "*" or []; required if any service has a webhook
+  messages: [] # what each kind of message means; the built-in names serve where no entry fits
+
+# Limits on the commands from those messages that wait or were rejected. The rest stay on the broker.
+intake:
+  max_held: 10000
+  max_held_mib: 32
 
 # The producer logs alerts and, given a URL, sends them there.
 alerts:

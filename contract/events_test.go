@@ -41,10 +41,11 @@ func goldenEvents() map[string]event.Event {
 			RefundID: "R1", Items: lines, Returned: returned, Restock: true, Emptied: true, Reason: reason,
 		}),
 
-		"OrderAmended.minimal.json":  minimal(event.OrderAmended, 2, event.Data{AmendID: "A1"}),
-		"OrderAmended.full.json":     everything(event.OrderAmended, 2, event.Data{AmendID: "A1", Items: lines, PayBy: payBy}),
-		"OrderOverpaid.minimal.json": minimal(event.OrderOverpaid, 3, event.Data{PaymentID: "PAY2", Amount: 19900}),
-		"OrderOverpaid.full.json":    everything(event.OrderOverpaid, 3, event.Data{PaymentID: "PAY2", Amount: 19900}),
+		"OrderShipped.overtaken.json": minimal(event.OrderShipped, 4, event.Data{PackageID: "PKG1", Items: items, Returned: returned, Restock: true}),
+		"OrderAmended.minimal.json":   minimal(event.OrderAmended, 2, event.Data{AmendID: "A1"}),
+		"OrderAmended.full.json":      everything(event.OrderAmended, 2, event.Data{AmendID: "A1", Items: lines, PayBy: payBy}),
+		"OrderOverpaid.minimal.json":  minimal(event.OrderOverpaid, 3, event.Data{PaymentID: "PAY2", Amount: 19900}),
+		"OrderOverpaid.full.json":     everything(event.OrderOverpaid, 3, event.Data{PaymentID: "PAY2", Amount: 19900}),
 		"OrderOverpaymentReturned.minimal.json": minimal(event.OrderOverpaymentReturned, 4, event.Data{
 			RefundID: "R1", PaymentID: "PAY2", Amount: 19900,
 		}),

@@ -21,6 +21,7 @@ import (
 	"orderflow/internal/api"
 	"orderflow/internal/config"
 	"orderflow/internal/devstack"
+	"orderflow/internal/order"
 	"orderflow/internal/pace"
 	"orderflow/internal/service/points"
 	"orderflow/internal/service/warehouse"
@@ -158,13 +159,18 @@ func (i *interruption) ProcessPipelineHook(next redis.ProcessPipelineHook) redis
 	}
 }
 
-// storedRecords returns the fields of every hash, less the bytes that change with each write.
+// storedRecords returns the fields of every hash, less the bytes that tell when they were written.
 func storedRecords(t *testing.T, conn *store.Conn) map[string]string {
 	records := map[string]string{}
 	for _, key := range conn.Keys(t.Context(), "*").Val() {
 		for name, value := range conn.HGetAll(t.Context(), key).Val() { // empty for other types
 			if value != "" && value[0] == store.Format {
 				value = value[9:]
+			}
+			var o order.Order
+			if strings.HasSuffix(key, ":orders") && store.Decode([]byte(value), &o) == nil && len(o.Held) > 0 {
+				o.Held[0].Since = 0
+				value = string(store.Encode(&o))
 			}
 			records[key+" "+name] = value
 		}
@@ -180,9 +186,10 @@ func ownRedis(t *testing.T) (url string) {
 	return "redis://" + address
 }
 
-func defaultConfig(t *testing.T) *config.Config {
+func agedConfig(t *testing.T) *config.Config {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	config.AddFlags(flags)
+	require.NoError(t, flags.Parse([]string{"--plain_form.enabled=true", "--plain_form.amount_unit=minor"}))
 	cfg, err := config.Load(flags)
 	require.NoError(t, err)
 	return cfg
@@ -190,9 +197,9 @@ func defaultConfig(t *testing.T) *config.Config {
 
 func TestAnInterruptedMigrationEndsLikeAWholeOne(t *testing.T) {
 	t.Parallel()
-	set, cfg := readDataSet(t, agedData), defaultConfig(t)
+	set, cfg := readDataSet(t, agedData), agedConfig(t)
 	whole, interrupted := set.load(t, ownRedis(t)), set.load(t, ownRedis(t))
-	require.NoError(t, setup.Migrate(t.Context(), whole, cfg))
+	require.NoError(t, setup.Migrate(t.Context(), whole, nil, cfg))
 
 	hook := &interruption{}
 	interrupted.AddHook(hook)
@@ -200,7 +207,7 @@ func TestAnInterruptedMigrationEndsLikeAWholeOne(t *testing.T) {
 	for {
 		ctx, cancel := context.WithCancel(t.Context())
 		hook.writesLeft, hook.cancel = 11, cancel
-		err := setup.Migrate(ctx, interrupted, cfg)
+		err := setup.Migrate(ctx, interrupted, nil, cfg)
 		cancel()
 		if err == nil {
 			break
@@ -233,7 +240,7 @@ func TestSetupDoesNotMigrateBesideARunningProgram(t *testing.T) {
 func TestADamagedRecordDoesNotStopAMigration(t *testing.T) {
 	t.Parallel()
 	set := readDataSet(t, agedData)
-	d := rig.Plan(t, rig.OwnStack(t), released)
+	d := rig.Plan(t, rig.OwnStack(t), with(released, readsMinor))
 	conn := set.load(t, d.Settings["redis.url"])
 	db, err := conn.OpenOutdated(t.Context())
 	require.NoError(t, err)

@@ -65,13 +65,13 @@ func TestATraceEndsInTheCommandThatFreesTheOrder(t *testing.T) {
 func TestAStrangersOrderCanBeTracedToo(t *testing.T) {
 	t.Parallel()
 	d, _ := withWebhook(t, readsMinor)
-	created := plain("CREATED", `{"eventId":"java-1","orderId":"J1","userId":1,"payAmount":100}`)
-	d.Publish(created, plain("SHIPPED", `{"orderId":"J1"}`))
-	d.AwaitHold("warehouse", "J1", inbox.Early, 1)
+	d.Publish(plain("CREATED", `{"eventId":"java-1","orderId":"J1","userId":1,"payAmount":100}`), plain("SHIPPED", `{"orderId":"J1"}`))
+	awaitIntake(d)
+	d.AwaitHandled("warehouse", 1)
 
 	trace := rig.Report[ops.Trace](d, "trace", "java-1")
-	assert.Equal(t, []any{"J1", true, created.ID}, []any{trace.OrderID, trace.Foreign, trace.Events[0].Message.ID})
-	assert.Contains(t, trace.Verdict, "OrderShipped is not allowed yet")
+	assert.Equal(t, []any{"J1", true, string(trace.Events[0].EventID)}, []any{trace.OrderID, trace.Foreign, trace.Events[0].Message.ID})
+	assert.Contains(t, trace.Verdict, "(SHIPPED) is not allowed yet, because cannot ship this order")
 	assert.Zero(t, rig.Report[ops.Reconciliation](d, "reconcile").Found)
 }
 

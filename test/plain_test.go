@@ -17,8 +17,6 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
-	"orderflow/internal/service/finance"
-	"orderflow/internal/service/points"
 	"orderflow/internal/service/warehouse"
 	"orderflow/test/rig"
 )
@@ -80,6 +78,7 @@ func TestShuffledAndDoubledJavaMessagesGiveTheSameTotalsAsTheAPI(t *testing.T) {
 			}
 		}
 	}
+	lines = append(lines, "0\tLZ4\tOrderPaid\tbomb\t"+strings.Repeat("x", 5<<20)+"\n")
 	random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
 	theirs := rig.Running(t, stack, rig.Settings{"plain_form.enabled": "true", "plain_form.amount_unit": "major"})
 	java := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "-Duser.home="+t.TempDir(), "-cp", stack.ClassPath(),
@@ -98,12 +97,13 @@ func TestShuffledAndDoubledJavaMessagesGiveTheSameTotalsAsTheAPI(t *testing.T) {
 		path := "/api/orders/" + o.ID() + "/fulfilment"
 		require.Equal(t, mustGet[warehouse.Fulfilment](ours, path).Status, mustGet[warehouse.Fulfilment](theirs, path).Status)
 	}
-	assert.GreaterOrEqual(t, theirs.Stats("finance").Duplicates, int64(shop.Events()))
-	assert.Zero(t, theirs.Stats("finance").DeadLetters)
-	assert.Equal(t, mustGet[finance.Ledger](ours, "/api/ledger"), mustGet[finance.Ledger](theirs, "/api/ledger"))
+	in := awaitIntake(theirs)
+	assert.GreaterOrEqual(t, in.Duplicates, int64(shop.Events()))
+	assert.Equal(t, int64(1), in.DeadLetters+in.Early+theirs.Stats("finance").DeadLetters)
+	assert.Contains(t, theirs.MustCtl("trace", "bomb"), "the body is larger than 4194304 bytes once inflated")
 }
 
-var readsMinor = rig.Settings{"plain_form.enabled": "true", "plain_form.amount_unit": "minor"}
+var readsMinor = rig.Settings{"plain_form.enabled": "true", "plain_form.amount_unit": "minor", "plain_form.forward": "channel"}
 
 func plain(tag, body string) event.Message {
 	return event.Message{ID: uuid.NewString(), Tag: tag, Key: "O10001", Body: []byte(body)}
@@ -116,43 +116,24 @@ func TestPlainMessagesAreDeadLettersUntilTheSettingIsOn(t *testing.T) {
 	rig.Eventually(t, d.Drained)
 	assert.Contains(t, d.MustCtl("parked", "list"), "plain_form.enabled")
 
-	require.NoError(t, d.Of("warehouse")[0].Stop(rig.Patience))
 	maps.Copy(d.Settings, readsMinor)
-	d.StartConsumer("warehouse")
+	producer := d.StartProducer()
+	producer.AwaitProblem("orderctl setup")
+	d.MustCtl("setup")
+	rig.Eventually(t, producer.Readiness)
 	assert.Equal(t, 1, rig.Report[caseReport](d, "parked", "retry", "--all").Done)
 	body := string(receiver.Await(1, anyCall)[0].Body)
-	assert.Contains(t, body, `"data":{"channel":"app","currency":"CNY",`+
-		`"order":{"status":"created","items":[],"unshipped":[],"refunded":0,"metadata":{},"events":{}},"orderId":"O10001","payAmount":19900,"userId":"10001"}`)
+	assert.Contains(t, body, `"data":{"currency":"CNY","metadata":{"channel":"app"},`+
+		`"order":{"status":"created","items":[],"unshipped":[],"refunded":0,"metadata":{"channel":"app"},"events":{}},"orderId":"O10001","payAmount":19900,"userId":"10001"}`)
 	assert.Zero(t, d.Stats("warehouse").DeadLetters)
-}
-
-func TestPlainEventsWaitUntilAllowedAndPartsAreNotDuplicates(t *testing.T) {
-	t.Parallel()
-	d := rig.Running(t, rig.SharedStack(t), rig.Settings{"plain_form.enabled": "true", "plain_form.amount_unit": "minor", "alerts.after": "1ms"})
-	d.Publish(plain("REFUNDED", `{"eventId":1,"amount":1000}`), plain("REFUNDED", `{"eventId":2,"amount":1000}`), plain("REFUNDED", `{"eventId":2,"amount":1000}`))
-	assert.Contains(t, d.AwaitHold("points", "O10001", inbox.Early, 2).Hold.Cause, "OrderRefunded is not allowed yet")
-	assert.Contains(t, d.MustCtl("status"), "orders-early")
-
-	d.Publish(
-		plain("OrderCreated", `{"userId":"U","payAmount":19900}`), plain("PAID", `{"payAmount":1}`), plain("order-paid", `{}`), plain("PAID", `{"eventId":"other"}`),
-		plain("SHIPPED", `{"items":[{"sku":"A","quantity":1}]}`), plain("REFUNDED", `{"eventId":2,"amount":7}`),
-		plain("refund", `{"amount":500}`), plain("refund", `{"amount":500}`), plain("refund", `{"refundId":"R","amount":1.5}`),
-	)
-	rig.Eventually(t, d.Drained)
-	assert.EqualValues(t, 199-25, mustGet[points.Account](d, "/api/users/U/points").Balance)
-	letters := d.MustCtl("parked", "list", "--service", "points")
-	assert.Empty(t, d.Record("points", "O10001").Waiting)
-	assert.Contains(t, letters, "payAmount differs")
-	assert.Contains(t, letters, "but other content")
-	assert.Contains(t, letters, "to tell whether it is a duplicate")
-	assert.Contains(t, letters, "plain_form.amount_unit is minor")
+	assert.Zero(t, awaitIntake(d).Duplicates, "the intake begins where the services were")
 }
 
 func TestBackfilledOrdersSendNothingAndGoOnInEitherForm(t *testing.T) {
 	t.Parallel()
-	d, receiver := withWebhook(t, rig.Settings{"plain_form.enabled": "true", "plain_form.amount_unit": "minor", "services.notification.enabled": "true"})
+	d, receiver := withWebhook(t, with(readsMinor, rig.Settings{"services.notification.enabled": "true"}))
 	d.Publish(plain("OrderShipped", `{"packageId":"P1"}`))
-	d.AwaitHold("warehouse", "O10001", inbox.Early, 1)
+	awaitIntake(d)
 	file := "\ufeff" + `{"action":"create","orderId":"O10001","userId":"用户","payAmount":100,"items":[{"sku":"A","quantity":1}]}` + "\r\n\r\n" +
 		`{"action":"pay","orderId":"O10001"}` + "\r\n" + `{"action":"pay","orderId":"O2"}` + "\r\n" + `{"action":"pay"` + "\r\n"
 	for _, summary := range []string{"2 accepted, 0 already there, 2 failed", "0 accepted, 2 already there, 2 failed"} {
@@ -163,10 +144,10 @@ func TestBackfilledOrdersSendNothingAndGoOnInEitherForm(t *testing.T) {
 		assert.Regexp(t, "^line 4: there is no such order\nline 5: invalid JSON.*\n"+summary, string(output))
 	}
 	// The same package once more, now through the API, and then a new step.
-	mustPost(d, "/api/orders/O10001/ship", `{"packageId":"P1"}`)
+	assert.True(t, mustPost(d, "/api/orders/O10001/ship", `{"packageId":"P1"}`).Duplicate)
 	mustPost(d, "/api/orders/O10001/receive?wait=delivered", "")
 	rig.Eventually(t, d.Drained)
-	d.AwaitHandled("warehouse", 5)
+	d.AwaitHandled("warehouse", 4)
 
 	var called, told []string
 	for _, call := range receiver.Calls() {

@@ -34,6 +34,9 @@ type dataSet struct {
 	// Messages were on the topic, and Answers are those of the read routes, by path.
 	Messages []event.Message           `json:",omitempty"`
 	Answers  map[string]jsontext.Value `json:",omitempty"`
+	// Offsets says how many of the Messages each service had read, and CallID is that of a call that was refused.
+	Offsets map[string]int64 `json:",omitempty"`
+	CallID  string           `json:",omitempty"`
 }
 
 func readDataSet(t *testing.T, file string) (set dataSet) {

@@ -3,7 +3,6 @@
 package test
 
 import (
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"orderflow/internal/api"
 	"orderflow/internal/inbox"
 	"orderflow/internal/ops"
+	"orderflow/internal/service/finance"
 	"orderflow/internal/service/points"
 	"orderflow/internal/store"
 	"orderflow/test/rig"
@@ -87,9 +87,8 @@ func TestAServiceAddedLaterGetsWhatIsLeftOfAnOldOrderThatGoesOn(t *testing.T) {
 
 	follow(d, stays.ID(), "Too old")
 	d.AwaitHandled("finance", len(goesOn.Steps)+len(stays.Steps))
-	for _, o := range orders {
-		assert.Equal(t, *o.Steps[0].PayAmount, d.Record("finance", o.ID()).Order.PayAmount)
-	}
+	cash := mustGet[finance.Ledger](d, "/api/ledger").Currencies["CNY"].Accounts["cash"].Balance
+	assert.Equal(t, *goesOn.Steps[0].PayAmount+*stays.Steps[0].PayAmount, cash)
 	calls := receiver.Calls()
 	require.Len(t, calls, 1, "nothing is sent for the old events")
 	assert.Equal(t, "OrderReceived", calls[0].Type)
@@ -126,28 +125,12 @@ func TestRetentionGoesOnPastADamagedOrder(t *testing.T) {
 	awaitTrimmed(d, last.ID())
 }
 
-func TestRetentionDropsTheMessagesOfPlainSteps(t *testing.T) {
-	t.Parallel()
-	d, _ := withWebhook(t, rig.Settings{"plain_form.enabled": "true", "plain_form.amount_unit": "minor", "services.notification.enabled": "true"})
-	mustPost(d, "/api/orders", `{"orderId":"O10001","userId":"U","payAmount":100}`)
-	d.Publish(plain("OrderPaid", `{}`))
-	d.AwaitHandled("notification", 2)
-	require.Len(t, mustGet[inbox.Page](d, "/api/users/U/messages").Messages, 2)
-	shortenRetention(d)
-	awaitTrimmed(d, "O10001")
-	assert.Empty(t, mustGet[inbox.Page](d, "/api/users/U/messages").Messages)
-}
-
 func TestATrimmedOrderIsNotCreatedAgainInThePlainForm(t *testing.T) {
 	t.Parallel()
-	d, receiver := withWebhook(t, rig.Settings{"retention.after": "1s"})
-	mustPost(d, "/api/orders", `{"orderId":"O10001","userId":"U","payAmount":100}`)
+	d, receiver := withWebhook(t, with(readsMinor, rig.Settings{"retention.after": "1s"}))
+	mustPost(d, "/api/orders", `{"orderId":"O10001","userId":"U","payAmount":19900}`)
 	awaitTrimmed(d, "O10001")
-	require.NoError(t, d.Of("warehouse")[0].Stop(rig.Patience))
-	maps.Copy(d.Settings, readsMinor)
-	d.StartConsumer("warehouse")
-
-	d.Publish(plain("OrderCreated", `{"userId":"U","payAmount":100}`))
-	assert.Contains(t, d.AwaitHold("warehouse", "O10001", inbox.Early, 1).Hold.Cause, "status is old")
-	assert.Len(t, receiver.Calls(), 1)
+	d.Publish(created("O10001"), paid("O10001"))
+	assert.Equal(t, "OrderPaid", receiver.Await(2, anyCall)[1].Type)
+	assert.EqualValues(t, 1, awaitIntake(d).Duplicates)
 }

@@ -92,7 +92,7 @@ func TestAReplayFromTheBrokerBeginsWithAWholeBatch(t *testing.T) {
 	assert.Zero(t, replayedFrom(stored[0].Stored+1))
 
 	d.MustCtl("replay", "--source", "broker", "--from", stored[0].Stored.String(), "--apply")
-	assert.EqualValues(t, len(batch), d.Stats("points").Waiting)
+	assert.EqualValues(t, len(batch), rig.Report[ops.Status](d, "status").Intake.Handled)
 }
 
 // RocketMQ 4.9 delivers messages before they are on disk. After a power cut, a

@@ -14,6 +14,6 @@ func exportCommand() *cobra.Command {
 	return connected(cmd, func(cmd *cobra.Command, _ []string, d *ops.Deployment) error {
 		bar := startBar("events", 0, progress.UnitsDefault)
 		defer bar.stop()
-		return d.Export(cmd.Context(), s, cmd.OutOrStdout(), bar.add)
+		return d.Export(cmd.Context(), s, cmd.OutOrStdout(), bar.Add)
 	})
 }

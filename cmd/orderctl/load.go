@@ -30,7 +30,7 @@ func loadCommand() *cobra.Command {
 			return errors.New("--rate and --duration must be above 0")
 		}
 		bar := startBar("events", int64(float64(options.Rate)*options.Duration.Seconds()), progress.UnitsDefault)
-		options.Client, options.Progress = client(cfg), bar.add
+		options.Client, options.Progress = client(cfg), bar.Add
 		result, err := load.Run(cmd.Context(), options)
 		if bar.stop(); err != nil {
 			return err

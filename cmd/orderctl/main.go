@@ -13,7 +13,7 @@ func main() {
 		devCommand(), setupCommand(), readyCommand(),
 		statusCommand(), traceCommand(), auditCommand(), doctorCommand(),
 		parkedCommand(), pauseCommand(true), pauseCommand(false), reconcileCommand(), replayCommand(), exportCommand(),
-		sendCommand(), loadCommand(), sinkCommand(), consoleCommand(),
+		sendCommand(), mappingCommand(), loadCommand(), sinkCommand(), consoleCommand(),
 	)
 	cli.Main(root)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"orderflow/internal/display"
+	"orderflow/internal/naming"
 	"orderflow/internal/ops"
 	"orderflow/internal/store"
 )
@@ -21,7 +22,7 @@ const shownCases = 200
 func parkedCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "parked", Short: "List, retry or skip parked orders and dead letters"}
 	cmd.AddCommand(
-		lookCommand("list [ORDER]", "List parked orders and dead letters", printCases),
+		lookCommand("list [ORDER]", "List parked orders, dead letters and rejected commands", printCases),
 		lookCommand("show [ORDER]", "Show why an order is held, and the messages that wait", printDetails),
 		actCommand("retry", "Try again now", (*ops.Deployment).Retry),
 		actCommand("skip", "Move past the event that holds an order, with no effects", (*ops.Deployment).Skip),
@@ -48,7 +49,7 @@ type selection struct {
 
 func (s *selection) addFlags(cmd *cobra.Command) {
 	cmd.Args = cobra.MaximumNArgs(1)
-	cmd.Flags().StringVar(&s.Service, "service", "", "only in this service")
+	cmd.Flags().StringVar(&s.Service, "service", "", "only in this service, or in the intake")
 	cmd.Flags().StringVar(&s.Cause, "cause", "", "only where the cause holds this text")
 	cmd.Flags().StringVar((*string)(&s.State), "state", "", fmt.Sprintf("one of %v; parked and dead by default", ops.States))
 	cmd.Flags().BoolVar(&s.all, "all", false, "every order that matches")
@@ -151,11 +152,23 @@ func actCommand(verb, short string, act func(*ops.Deployment, context.Context, [
 	})
 }
 
+// stateName adds what a state means in the intake.
+func stateName(c ops.Case) string {
+	switch {
+	case c.Service != naming.Intake:
+		return string(c.State)
+	case c.State == ops.Dead:
+		return "dead (rejected)"
+	default:
+		return "early (waiting)"
+	}
+}
+
 func printCases(p printer, r caseReport) {
 	var rows []table.Row
 	for _, c := range r.Cases {
 		rows = append(rows, table.Row{
-			c.Service, cmp.Or(c.LetterID, c.OrderID), c.Messages[0].Tag, cmp.Or(c.Result, string(c.State)), c.Since, c.Attempts, len(c.Messages) - 1, c.Cause,
+			c.Service, cmp.Or(c.LetterID, c.OrderID), c.Messages[0].Tag, cmp.Or(c.Result, stateName(c)), c.Since, c.Attempts, len(c.Messages) - 1, c.Cause,
 		})
 	}
 	p.table(table.Row{"service", "order", "event", "state", "since", "attempts", "behind", "cause"}, rows)
@@ -164,7 +177,7 @@ func printCases(p printer, r caseReport) {
 
 func printDetails(p printer, r caseReport) {
 	for _, c := range r.Cases {
-		p.line("%s in %s: %s since %s, after %s", cmp.Or(c.LetterID, c.OrderID), c.Service, c.State, c.Since, display.Count(c.Attempts, "attempt"))
+		p.line("%s in %s: %s since %s, after %s", cmp.Or(c.LetterID, c.OrderID), c.Service, stateName(c), c.Since, display.Count(c.Attempts, "attempt"))
 		p.line("  cause:  %s", c.Cause)
 		if c.Detail != "" {
 			p.line("  answer: %s", c.Detail)

@@ -39,11 +39,15 @@ func startBar(title string, total int64, units progress.Units) *bar {
 	return b
 }
 
-func (b *bar) add(n int) { b.Increment(int64(n)) }
+// SetTotal says how long the work is, once that is known.
+func (b *bar) SetTotal(total int64) { b.UpdateTotal(total) }
+
+// Add counts more as done.
+func (b *bar) Add(n int) { b.Increment(int64(n)) }
 
 // Write counts bytes as progress.
 func (b *bar) Write(p []byte) (int, error) {
-	b.add(len(p))
+	b.Add(len(p))
 	return len(p), nil
 }
 

@@ -25,7 +25,7 @@ func reconcileCommand() *cobra.Command {
 	addOperatorFlags(cmd, &options.By)
 	run := connected(cmd, func(cmd *cobra.Command, _ []string, d *ops.Deployment) error {
 		bar := startBar("records", d.DB.RecordCount(cmd.Context(), d.Services()), progress.UnitsDefault)
-		options.Progress = bar.add
+		options.Progress = bar.Add
 		result, err := d.Reconcile(cmd.Context(), options)
 		if bar.stop(); err == nil {
 			err = report(cmd, result, printReconciliation)

@@ -32,7 +32,7 @@ func replayCommand() *cobra.Command {
 			r.Types = append(r.Types, event.TypeOfTag(name))
 		}
 		bar := startBar("events", 0, progress.UnitsDefault)
-		r.Progress = bar.add
+		r.Progress = bar.Add
 		if *rebuild {
 			totals, err := d.Rebuild(cmd.Context(), r)
 			if bar.stop(); err != nil {

@@ -54,13 +54,17 @@ func printStatus(p printer, status ops.Status) {
 		display.Count(status.Outbox.Events, "event"), age(status.Outbox.Oldest), display.Count(len(status.Queues), "queue"), status.Skew)
 	p.line("")
 	var rows []table.Row
-	for _, s := range status.Services {
+	for _, s := range status.Readers() {
 		rows = append(rows, table.Row{
 			s.Name, len(s.Replicas), s.Handled, s.Lag, age(s.LagSince), s.Waiting + s.Early,
 			s.Held[inbox.Retrying].Orders, s.Held[inbox.Parked].Orders, s.DeadLetters,
 		})
 	}
 	p.table(table.Row{"service", "replicas", "handled", "lag", "lag age", "waiting", "retrying", "parked", "dead"}, rows)
+	if in := status.Intake; in != nil {
+		p.line("")
+		p.line("The intake reads %v: %d accepted, %d duplicates, %d ignored, %d waiting, %d rejected", in.Topics, in.Handled, in.Duplicates, in.Ignored, in.Early, in.DeadLetters)
+	}
 	for _, producer := range status.Producers {
 		for thing, reason := range producer.WaitingFor {
 			p.line("producer %s waits for %s: %s", producer.Instance, thing, reason)

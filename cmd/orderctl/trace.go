@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"orderflow/internal/event"
+	"orderflow/internal/naming"
 	"orderflow/internal/ops"
 )
 
@@ -29,9 +30,9 @@ func printTrace(p printer, t *ops.Trace) {
 	} else {
 		p.line("Order %s is %s: %s %s, user %s", t.OrderID, t.Status, event.FormatAmount(t.PayAmount, t.Currency), t.Currency, t.UserID)
 	}
-	for i, e := range t.Events {
+	for _, e := range t.Events {
 		p.line("")
-		p.line("%d. %s  %s", cmp.Or(e.Sequence, i+1), strings.TrimSpace(string(e.Type)+" "+e.Ref), e.EventID)
+		p.line("%d. %s  %s", e.Sequence, strings.TrimSpace(string(e.Type)+" "+e.Ref), e.EventID)
 		if e.Accepted != 0 {
 			p.line("accepted   %s", e.Accepted)
 		}
@@ -43,6 +44,16 @@ func printTrace(p printer, t *ops.Trace) {
 			rows = append(rows, table.Row{s.Service, s.Outcome, when(s.Time), s.Attempts, s.Replica, s.Cause})
 		}
 		p.table(table.Row{"service", "outcome", "time", "attempts", "replica", ""}, rows)
+	}
+	var held []table.Row
+	for _, c := range t.Held {
+		if c.Service == naming.Intake {
+			held = append(held, table.Row{c.LetterID, c.Messages[0].Tag, stateName(c), c.Since, c.Cause})
+		}
+	}
+	if len(held) > 0 {
+		p.line("")
+		p.table(table.Row{"message", "tag", "state", "since", "cause"}, held)
 	}
 	p.line("")
 	p.line("%s", t.Verdict)

@@ -54,6 +54,8 @@ type Event struct {
 	Sequence int        `json:"sequence"`
 	Time     event.Time `json:"time"`
 	Data     event.Data `json:"data"`
+	// Unread holds the fields of a foreign message that were neither mapped nor forwarded.
+	Unread event.Metadata `json:"unread,omitzero"`
 }
 
 func (s *server) order(r *http.Request) (Order, error) {
@@ -71,7 +73,11 @@ func (s *server) order(r *http.Request) (Order, error) {
 	}
 	reply.PayAmount, reply.Items, reply.PayBy = o.State.PayAmount, o.Items(), o.PayBy()
 	for _, e := range o.Events() {
-		reply.Events = append(reply.Events, Event{e.ID, e.Type, e.Seq, e.Time, e.Data})
+		step := Event{EventID: e.ID, Type: e.Type, Sequence: e.Seq, Time: e.Time, Data: e.Data}
+		if e.Source != nil {
+			step.Unread = e.Source.Unread
+		}
+		reply.Events = append(reply.Events, step)
 	}
 	return reply, nil
 }

@@ -108,7 +108,7 @@ func (s *server) collectDeliveries(ctx context.Context, service *inbox.Store, re
 	for i := range records {
 		r := lacking[i]
 		// An old event has no receipt any more, and so no replica's name.
-		if handled := records[i].Receipt(r.Sequence); r.Sequence <= records[i].Cursor && handled.Outcome != inbox.Skipped {
+		if handled := records[i].Receipt(r.Sequence); records[i].Over(r.Sequence) && handled.Outcome != inbox.Skipped {
 			r.Deliveries = append(r.Deliveries, Delivery{group, handled.Replica, r.Tag, r.Key, r.EventID, r.OrderID})
 		}
 	}

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"orderflow/internal/config"
 	"orderflow/internal/inbox"
+	"orderflow/internal/mq"
 	"orderflow/internal/pace"
 	"orderflow/internal/store"
 	"orderflow/internal/telemetry"
@@ -49,6 +52,27 @@ func reportHealth(ctx context.Context, db *store.DB, self store.Process, health 
 		_ = db.ReportProcess(ctx, self) // other checks report a missing Redis
 	})
 	_ = db.ForgetProcess(context.WithoutCancel(ctx), self.Instance) // or else it ages out
+}
+
+// listenToEach runs a listener for each topic, and for those that come to be listed later.
+// One that is no longer listed is read on until the next start.
+func listenToEach(ctx context.Context, topics func() []string, newListener func(topic string) *mq.Listener) error {
+	listeners, ctx := errgroup.WithContext(ctx)
+	listening := map[string]bool{}
+	pace.Every(ctx, layoutInterval, func() {
+		for _, topic := range topics() {
+			if listening[topic] {
+				continue
+			}
+			listener := newListener(topic)
+			if len(listening) > 0 { // clients with one name would share a connection
+				listener.Instance += fmt.Sprint("-", len(listening))
+			}
+			listening[topic] = true
+			listeners.Go(func() error { return listener.Run(ctx) })
+		}
+	})
+	return listeners.Wait()
 }
 
 // caller returns nil for a webhook that has no URL. The key names it in the settings.

@@ -73,33 +73,20 @@ func consume(ctx context.Context, conn *store.Conn, cfg *config.Config, name str
 		return err
 	}
 	options.Orders = outbox.NewOrders(db, cfg.Outbox.Limit)
-	in := inbox.New(inbox.NewStore(db, name).Reading(cfg.Decoder()), options)
+	in := inbox.New(inbox.NewStore(db, name), options)
 	options.Health.Export(in.Metrics()...)
 	parts, ctx := errgroup.WithContext(ctx)
-	listening := map[string]bool{}
-	listen := func(topic string) {
-		group, instance, roster := db.Layout().Group(cfg.Env, name, topic), options.Replica, db.Roster(name, topic)
-		if len(listening) > 0 { // clients with one name would share a connection
-			instance += fmt.Sprint("-", len(listening))
-		}
-		listener := &mq.Listener{
-			Settings: cfg.RocketMQ, Topic: topic, Group: group, Instance: instance, Receive: in.Receive, Roster: roster, Health: options.Health,
-		}
-		listening[topic] = true
-		parts.Go(func() error { return listener.Run(ctx) })
+	topics := func() []string {
+		_ = db.Refresh(ctx) // the inbox reports a missing Redis
+		return db.Layout().Topics(cfg.RocketMQ.ExtraTopics)
 	}
-	parts.Go(func() error {
-		// A topic that the layout has left is read on until the next start.
-		pace.Every(ctx, layoutInterval, func() {
-			_ = db.Refresh(ctx) // the inbox reports a missing Redis
-			for _, topic := range db.Layout().Topics(cfg.RocketMQ.ExtraTopics) {
-				if !listening[topic] {
-					listen(topic)
-				}
-			}
-		})
-		return nil
-	})
+	listener := func(topic string) *mq.Listener {
+		return &mq.Listener{
+			Settings: cfg.RocketMQ, Topic: topic, Group: db.Layout().Group(cfg.Env, name, topic), Instance: options.Replica,
+			Receive: in.Receive, Roster: db.Roster(name, topic), Health: options.Health,
+		}
+	}
+	parts.Go(func() error { return listenToEach(ctx, topics, listener) })
 	parts.Go(func() error { in.Run(ctx); return nil })
 	parts.Go(func() error {
 		reportHealth(ctx, db, store.Process{Instance: options.Replica, Service: name}, options.Health)

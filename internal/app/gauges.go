@@ -9,6 +9,7 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/ops"
+	"orderflow/internal/order"
 	"orderflow/internal/telemetry"
 )
 
@@ -24,18 +25,19 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	statusUp      = gauge("status_up", "1 if the deployment's state could be read.")
-	outboxEvents  = gauge("outbox_events", "Accepted events that the broker does not have yet.")
-	outboxAge     = gauge("outbox_oldest_age_seconds", "Age of the oldest event in the outbox.")
-	lagMessages   = gauge("lag_messages", "Messages that wait on the broker.", "service")
-	lagAge        = gauge("lag_oldest_age_seconds", "Age of the oldest message that waits on the broker.", "service")
-	waitingEvents = gauge("waiting_events", "Events that have left the broker and are not done.", "service")
-	heldOrders    = gauge("held_orders", "Orders that are held, by reason.", "service", "reason")
-	heldAge       = gauge("held_oldest_age_seconds", "How long the oldest order has been held.", "service", "reason")
-	deadLetters   = gauge("dead_letters", "Messages that could not be read.", "service")
-	replicas      = gauge("replicas", "Running replicas.", "service")
-	producers     = gauge("producers", "Running producers.")
-	openAlerts    = gauge("alert_open", "1 for each alert that orderctl status shows.", "name", "service")
+	statusUp       = gauge("status_up", "1 if the deployment's state could be read.")
+	outboxEvents   = gauge("outbox_events", "Accepted events that the broker does not have yet.")
+	outboxAge      = gauge("outbox_oldest_age_seconds", "Age of the oldest event in the outbox.")
+	lagMessages    = gauge("lag_messages", "Messages that wait on the broker.", "service")
+	lagAge         = gauge("lag_oldest_age_seconds", "Age of the oldest message that waits on the broker.", "service")
+	waitingEvents  = gauge("waiting_events", "Events that have left the broker and are not done.", "service")
+	heldOrders     = gauge("held_orders", "Orders that are held, by reason.", "service", "reason")
+	heldAge        = gauge("held_oldest_age_seconds", "How long the oldest order has been held.", "service", "reason")
+	deadLetters    = gauge("dead_letters", "Messages that could not be read.", "service")
+	replicas       = gauge("replicas", "Running replicas.", "service")
+	producers      = gauge("producers", "Running producers.")
+	intakeCommands = gauge("intake_commands_total", "Commands from foreign messages that are over with, by fate.", "fate")
+	openAlerts     = gauge("alert_open", "1 for each alert that orderctl status shows.", "name", "service")
 )
 
 // gauges reads the deployment's state when it is scraped.
@@ -68,7 +70,7 @@ func (g *gauges) Collect(metrics chan<- prometheus.Metric) {
 	set(outboxEvents, float64(status.Outbox.Events))
 	set(outboxAge, age(status.Outbox.Oldest))
 	set(producers, float64(len(status.Producers)))
-	for _, s := range status.Services {
+	for _, s := range status.Readers() {
 		if status.BrokerError == "" { // or else the lag is unknown, not zero
 			set(lagMessages, float64(s.Lag), s.Name)
 			set(lagAge, age(s.LagSince), s.Name)
@@ -79,6 +81,11 @@ func (g *gauges) Collect(metrics chan<- prometheus.Metric) {
 		for reason, held := range s.Held {
 			set(heldOrders, float64(held.Orders), s.Name, string(reason))
 			set(heldAge, age(held.Since), s.Name, string(reason))
+		}
+	}
+	if in := status.Intake; in != nil {
+		for fate, count := range map[order.Fate]int64{order.Accepted: in.Handled, order.Duplicate: in.Duplicates, order.Ignored: in.Ignored} {
+			metrics <- prometheus.MustNewConstMetric(intakeCommands, prometheus.CounterValue, float64(count), string(fate))
 		}
 	}
 	for _, alert := range status.Alerts {

@@ -18,6 +18,7 @@ import (
 	"orderflow/internal/api"
 	"orderflow/internal/config"
 	"orderflow/internal/inbox"
+	"orderflow/internal/intake"
 	"orderflow/internal/mq"
 	"orderflow/internal/naming"
 	"orderflow/internal/ops"
@@ -75,6 +76,7 @@ func RunProducer(ctx context.Context, cfg *config.Config) error {
 	mux := http.NewServeMux()
 	p.health.Starting("Redis")
 	p.health.Starting("RocketMQ")
+	p.health.Starting(naming.Intake)
 	p.health.Export(append(api.Metrics(), outbox.Metrics()...)...)
 	p.health.Routes(mux)
 	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
@@ -110,6 +112,8 @@ func (p *producer) run(ctx context.Context, conn *store.Conn) error {
 	admin := mq.NewAdmin(p.cfg.RocketMQ)
 	defer admin.Close()
 
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	orders := outbox.NewOrders(db, p.cfg.Outbox.Limit)
 	measure := func() { p.health.Report("Redis", p.measure(ctx, orders)) }
 	checkBroker := func() { p.health.Report("RocketMQ", admin.Check(ctx, db.Layout().Active())) }
@@ -122,7 +126,8 @@ func (p *producer) run(ctx context.Context, conn *store.Conn) error {
 	loops.Go(func() { (&outbox.Relay{DB: db, Sender: sender, Instance: p.instance, Health: p.health}).Run(ctx) })
 	loops.Go(func() { reportHealth(ctx, db, store.Process{Instance: p.instance}, p.health) })
 	loops.Go(func() { pace.Every(ctx, outbox.HeartbeatInterval, func() { _ = orders.Heartbeat(ctx) }) }) // a failure rests the timer
-	closeOverdue := func(ctx context.Context) error { return orders.CloseOverdue(ctx, p.cfg.PayBy.Grace) }
+	foreign := intake.New(p.cfg, db, admin, orders)
+	closeOverdue := func(ctx context.Context) error { return orders.CloseOverdue(ctx, p.cfg.PayBy.Grace, foreign.ReadUpTo) }
 	loops.Go(func() { p.duty(ctx, db, "close", closeInterval, closeOverdue) })
 	deployment := ops.New(p.cfg, db, admin, p.cfg.EnabledServices())
 	p.health.Export(&gauges{deployment: deployment})
@@ -131,8 +136,31 @@ func (p *producer) run(ctx context.Context, conn *store.Conn) error {
 	loops.Go(func() { p.duty(ctx, db, "retention", min(time.Minute, p.cfg.Retention.After/2), deployment.Trim) })
 	loops.Go(func() { p.duty(ctx, db, "sweep", p.cfg.Outbox.SweepInterval, deployment.NewSweep().Pass) })
 	loops.Go(func() { p.duty(ctx, db, "alerts", p.cfg.Alerts.Interval, deployment.NewAlerter(p.alertHook).Pass) })
+	if p.cfg.PlainForm.Enabled {
+		loops.Go(func() { p.duty(ctx, db, "overflow", p.cfg.Outbox.SweepInterval, foreign.RetryOverflow) })
+	}
+	err = p.readForeign(ctx, db, foreign)
+	stop()
 	loops.Wait()
-	return nil
+	return err
+}
+
+// readForeign reads the shop's own messages, from the topics that setup has recorded.
+func (p *producer) readForeign(ctx context.Context, db *store.DB, foreign *intake.Intake) error {
+	topics := func() []string {
+		layout := db.Layout()
+		p.health.Report(naming.Intake, intake.CheckSettings(p.cfg, layout))
+		if !p.cfg.PlainForm.Enabled {
+			return nil
+		}
+		return layout.IntakeTopics
+	}
+	return listenToEach(ctx, topics, func(topic string) *mq.Listener {
+		return &mq.Listener{
+			Settings: p.cfg.RocketMQ, Topic: topic, Group: foreign.Group(topic), Instance: p.instance + "-" + naming.Intake,
+			Receive: foreign.Receive, Roster: db.Roster("@"+naming.Intake, topic), Health: p.health,
+		}
+	})
 }
 
 func (p *producer) measure(ctx context.Context, orders *outbox.Orders) error {

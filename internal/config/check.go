@@ -10,8 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"time"
-
-	"orderflow/internal/event"
 )
 
 // MaxQueues limits rocketmq.queues.
@@ -82,10 +80,7 @@ func (c *Config) check() error {
 		p.expect(topicPattern.MatchString(topic), "rocketmq.extra_topics", topicRule)
 	}
 	p.expect(c.Ordering != Global || len(c.RocketMQ.ExtraTopics) == 0, "rocketmq.extra_topics", "cannot be used with ordering: global")
-	unit := c.PlainForm.AmountUnit
-	p.expect(unit == "minor" || unit == "major" || unit == "" && !c.PlainForm.Enabled,
-		"plain_form.amount_unit", "must say what the senders' amounts are: minor (19900) or major (199.00)")
-	p.expect(event.IsCurrency(c.PlainForm.Currency), "plain_form.currency", "must be a code in capitals, such as CNY")
+	c.checkPlainForm(&p)
 	for currency, price := range c.Points.MinorUnits {
 		p.expect(price >= 0, "points.minor_units."+currency, "must be 0, for no points, or more")
 	}

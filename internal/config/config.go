@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"orderflow/internal/event"
+	"orderflow/internal/mapping"
 )
 
 // Config holds every setting. configs/orderflow.yaml explains each one.
@@ -22,7 +22,8 @@ type Config struct {
 	Outbox       Outbox
 	Consumer     Consumer
 	Services     map[string]Service
-	PlainForm    PlainForm `mapstructure:"plain_form"`
+	PlainForm    mapping.Settings `mapstructure:"plain_form"`
+	Intake       Intake
 	Points       Points
 	Notification Notification
 	PayBy        struct{ Grace time.Duration } `mapstructure:"pay_by"`
@@ -106,11 +107,10 @@ type Service struct {
 	Webhook     Webhook
 }
 
-// PlainForm says whether and how other producers' flat messages are read.
-type PlainForm struct {
-	Enabled    bool
-	AmountUnit string `mapstructure:"amount_unit"`
-	Currency   string
+// Intake limits the commands that wait or were rejected, over all orders.
+type Intake struct {
+	MaxHeld    int64 `mapstructure:"max_held"`
+	MaxHeldMiB int64 `mapstructure:"max_held_mib"`
 }
 
 // Points holds the rule by which points are earned.
@@ -174,11 +174,31 @@ func (c *Config) Queues() int {
 	return c.RocketMQ.Queues
 }
 
-// Decoder returns what reads this deployment's messages.
-func (c *Config) Decoder() event.Decoder {
-	decoder := event.Decoder{Env: c.Env}
-	if plain := c.PlainForm; plain.Enabled {
-		decoder.PlainForm = &event.PlainForm{Major: plain.AmountUnit == "major", Currency: plain.Currency}
+// IntakeTopics returns the topics in which foreign messages are read, sorted: none unless
+// the plain form is on, and then also the given one, which carries the events.
+func (c *Config) IntakeTopics(own string) []string {
+	if !c.PlainForm.Enabled {
+		return nil
 	}
-	return decoder
+	return c.ForeignTopics(own)
+}
+
+// ForeignTopics is IntakeTopics as it would be with the plain form on.
+func (c *Config) ForeignTopics(own string) []string {
+	topics := slices.Concat([]string{own}, c.RocketMQ.ExtraTopics, c.PlainForm.Topics())
+	slices.Sort(topics)
+	return slices.Compact(topics)
+}
+
+// Mapper returns what reads foreign messages. It passes over the unknown tags that every service ignores.
+func (c *Config) Mapper() (*mapping.Mapper, error) {
+	var ignored []string
+	for i, name := range c.EnabledServices() {
+		listed := c.Services[name].IgnoreTypes
+		if i == 0 {
+			ignored = slices.Clone(listed)
+		}
+		ignored = slices.DeleteFunc(ignored, func(tag string) bool { return !slices.Contains(listed, tag) })
+	}
+	return mapping.New(c.PlainForm, ignored)
 }

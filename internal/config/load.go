@@ -74,6 +74,9 @@ func Load(flags *pflag.FlagSet) (*Config, error) {
 	if err == nil {
 		err = v.Unmarshal(&c, viper.DecodeHook(decodeHook))
 	}
+	if err == nil {
+		err = readPlainForm(v, &c.PlainForm)
+	}
 	if v.GetString("redis.min_replicas") == "" {
 		c.Redis.MinReplicas = nil
 	}

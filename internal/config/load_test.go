@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"orderflow/internal/mapping"
 )
 
 const example = "../../configs/orderflow.yaml"
@@ -82,6 +85,40 @@ func TestABadSettingIsNamed(t *testing.T) {
 		"services: {points: {webhook: {omit: ['lines[0]']}}}":        "services.points.webhook.omit must list names",
 		"services: {points: {webhook: {omit: [data.metadata.tel]}}}": "services.points.webhook.omit must list names",
 		"env: [": "line 1",
+	} {
+		_, err := load(t, file(t, text))
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestAMappingIsReadAsPeopleWriteIt(t *testing.T) {
+	const entry = `{tag: T, when: {path: data.status, is: 20}, action: Close, if_allowed: true, fields: {orderId: data.orderSn}}`
+	want := []mapping.Entry{{
+		Tag: "T", When: &mapping.Condition{Path: "data.status", Is: "20"}, Action: "Close", IfAllowed: true, Fields: map[string]string{"orderid": "data.orderSn"},
+	}}
+	c, err := load(t, file(t, "plain_form:\r\n  forward: []\r\n  messages:\r\n    - "+entry+"\r\n"))
+	require.NoError(t, err)
+	assert.Equal(t, want, c.PlainForm.Messages)
+	assert.Equal(t, []string{}, c.PlainForm.Forward)
+
+	t.Setenv("ORDERFLOW_PLAIN_FORM_MESSAGES", "["+strings.Replace(entry, "orderId", "orderid", 1)+"]")
+	t.Setenv("ORDERFLOW_PLAIN_FORM_FORWARD", "[]")
+	fromVariables, err := load(t)
+	require.NoError(t, err)
+	assert.Equal(t, c, fromVariables)
+}
+
+func TestAMistakeInThePlainFormIsNamed(t *testing.T) {
+	const on, hook = "enabled: true, amount_unit: minor", ", services: {crm: {webhook: {url: 'http://crm', secret: s}}}"
+	for text, want := range map[string]string{
+		"{plain_form: {enabled: true}}":                                               "plain_form.amount_unit must say",
+		"{plain_form: {" + on + "}" + hook + "}":                                      "plain_form.forward must say",
+		"{plain_form: {" + on + "}, services: {intake: {custom: true}}}":              "services.intake has the name",
+		"{plain_form: {time_zone: Beijing}}":                                          "plain_form.time_zone must be",
+		"{plain_form: {messages: [{action: ignore, tag: A}, {action: pay, tga: B}]}}": "entry 2: ",
+		"{plain_form: {messages: [{action: pay, tag: B}]}}":                           "entry 1 (tag B): fields lacks orderId",
+		"{plain_form: {messages: [{action: ignore, topic: 'a b'}]}}":                  "entry 1: topic must be",
+		"{plain_form: {messages: {action: ignore}}}":                                  "plain_form.messages",
 	} {
 		_, err := load(t, file(t, text))
 		assert.ErrorContains(t, err, want, text)

@@ -40,7 +40,7 @@ var badTarget = refusal(http.StatusBadRequest, "Nothing was changed", "The reque
 func targetOf(r *http.Request, d *ops.Deployment) (t target, ok bool) {
 	t = target{Service: r.FormValue("service"), State: inbox.Reason(r.FormValue("state")), Cause: r.FormValue("cause"), ID: r.FormValue("id"), Back: r.FormValue("back")}
 	_ = t.Seen.UnmarshalText([]byte(r.FormValue("seen"))) // with no time, it covers nothing
-	return t, slices.Contains(d.Services(), t.Service) && slices.Contains(ops.States, t.State) && t.Cause != ""
+	return t, slices.Contains(d.Holders(), t.Service) && slices.Contains(ops.States, t.State) && t.Cause != ""
 }
 
 func (t target) covers(c ops.Case) bool { return digest(c.Cause) == t.Cause && c.Since <= t.Seen }

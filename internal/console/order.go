@@ -62,7 +62,7 @@ func orderPage(r *http.Request, d *ops.Deployment) (reply, error) {
 		}
 		t.Lanes = append(t.Lanes, l)
 	}
-	t.Cases = viewCases(d, trace.Held, "/order?id="+url.QueryEscape(id))
+	t.Cases = viewCases(r.Context(), d, trace.Held, "/order?id="+url.QueryEscape(id))
 	return reply{Title: trace.OrderID, Live: true, view: t}, nil
 }
 

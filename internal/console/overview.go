@@ -46,6 +46,9 @@ func (c *console) overview(r *http.Request, d *ops.Deployment) (reply, error) {
 		}
 		o.Cards, o.Parked, o.Dead = append(o.Cards, card), o.Parked+card.Parked, o.Dead+s.DeadLetters
 	}
+	if status.Intake != nil {
+		o.Dead += status.Intake.DeadLetters
+	}
 	return reply{Title: "Overview", Tab: "overview", Live: true, view: o}, nil
 }
 

@@ -71,8 +71,8 @@ func parkedPage(r *http.Request, d *ops.Deployment) (reply, error) {
 // pilesOf lists first what will not go on without an operator.
 func pilesOf(ctx context.Context, d *ops.Deployment) (piles []pile, err error) {
 	for _, state := range []inbox.Reason{inbox.Parked, ops.Dead, inbox.Unknown, inbox.Early, inbox.Retrying} {
-		for _, service := range d.Services() {
-			size, err := sizeOf(ctx, inbox.NewStore(d.DB, service), state)
+		for _, service := range d.Holders() {
+			size, err := sizeOf(ctx, d, service, state)
 			if err != nil {
 				return nil, err
 			}
@@ -84,7 +84,11 @@ func pilesOf(ctx context.Context, d *ops.Deployment) (piles []pile, err error) {
 	return piles, nil
 }
 
-func sizeOf(ctx context.Context, service *inbox.Store, state inbox.Reason) (int64, error) {
+func sizeOf(ctx context.Context, d *ops.Deployment, name string, state inbox.Reason) (int64, error) {
+	if !slices.Contains(d.Services(), name) {
+		return d.HeldInIntake(ctx, state)
+	}
+	service := inbox.NewStore(d.DB, name)
 	if state == ops.Dead {
 		stats, err := service.Stats(ctx)
 		return stats.DeadLetters, err
@@ -140,7 +144,7 @@ func groupPage(r *http.Request, d *ops.Deployment) (reply, error) {
 		return reply{location: "/parked?" + outcomeIn(r.URL.Query()).Encode()}, err
 	}
 	g := groups[i]
-	return reply{Title: "Preview", Tab: "parked", view: groupDetails{g, viewCases(d, g.cases[:min(g.Count, shownCases)], g.Target.Page())}}, nil
+	return reply{Title: "Preview", Tab: "parked", view: groupDetails{g, viewCases(r.Context(), d, g.cases[:min(g.Count, shownCases)], g.Target.Page())}}, nil
 }
 
 // caseView is a case, and what a retry of it would do.
@@ -153,13 +157,13 @@ type caseView struct {
 	Obstacle string
 }
 
-func viewCases(d *ops.Deployment, cases []ops.Case, back string) (views []caseView) {
+func viewCases(ctx context.Context, d *ops.Deployment, cases []ops.Case, back string) (views []caseView) {
 	for _, c := range cases {
 		v := caseView{Case: c, Target: target{
 			Service: c.Service, State: c.State, Cause: digest(c.Cause), ID: cmp.Or(c.LetterID, c.OrderID), Seen: c.Since, Back: back,
 		}}
 		var err error
-		if v.Preview, err = d.Preview(c); err != nil {
+		if v.Preview, err = d.Preview(ctx, c); err != nil {
 			v.Obstacle = err.Error()
 		}
 		views = append(views, v)

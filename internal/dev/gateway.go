@@ -28,6 +28,9 @@ func (s *session) startGateway(ctx context.Context) (stop func(), err error) {
 	s.env = append(s.env,
 		config.EnvName("services.notification.webhook.url")+"=http://"+listener.Addr().String(),
 		config.EnvName("services.notification.webhook.secret")+"="+string(secret))
+	if s.Config.PlainForm.Forward == nil { // the user's own settings needed none
+		s.env = append(s.env, config.EnvName("plain_form.forward")+"="+config.ForwardNothing)
+	}
 
 	// It outlives ctx, so that calls under way at Ctrl-C can finish.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -36,7 +35,7 @@ type attributes struct {
 	Type        Type   `json:"type"`
 	Subject     string `json:"subject"`
 	Time        Time   `json:"time"`
-	Seq         int    `json:"orderseq,omitzero"`
+	Seq         int    `json:"orderseq"`
 	Version     int    `json:"dataversion"`
 	TraceParent string `json:"traceparent,omitempty"`
 	Backfill    bool   `json:"backfill,omitzero"`
@@ -57,18 +56,10 @@ type Received struct {
 	Event
 
 	Version int
-	// Plain is set for an event in the plain form, whose data is incomplete
-	// until the order's state is known.
-	Plain *Plain
 }
 
 // Known reports whether this build can handle the event.
-func (r Received) Known() bool {
-	if r.Plain != nil {
-		return slices.Contains(plainTypes, r.Type)
-	}
-	return known(r.Type, r.Own(), r.Version)
-}
+func (r Received) Known() bool { return known(r.Type, r.Own(), r.Version) }
 
 // Encode returns the message that carries e in the environment env.
 func Encode(e Event, env string) (Message, error) {
@@ -96,14 +87,13 @@ func Encode(e Event, env string) (Message, error) {
 }
 
 // Decoder reads messages for one environment.
-type Decoder struct {
-	Env string
-	// PlainForm is nil unless the plain form is read too.
-	PlainForm *PlainForm
-}
+type Decoder struct{ Env string }
 
 // Decode reads a message. It ignores fields that it does not know.
 func (d Decoder) Decode(m Message) (Received, error) {
+	if m.Flaw != "" {
+		return Received{}, errors.New(m.Flaw)
+	}
 	if len(m.Body) == 0 {
 		return Received{}, errors.New("the body is empty")
 	}
@@ -114,10 +104,7 @@ func (d Decoder) Decode(m Message) (Received, error) {
 		return Received{}, ErrOtherEnv
 	}
 	if wire.SpecVersion == "" && isPlain(m.Body) {
-		if d.PlainForm == nil {
-			return Received{}, errors.New("this is not a CloudEvent; to read the plain form, set plain_form.enabled")
-		}
-		return d.PlainForm.decode(m)
+		return Received{}, errors.New("this is not a CloudEvent; to read the plain form, set plain_form.enabled and run `orderctl setup`")
 	}
 	if err != nil {
 		return Received{}, Explain(err)

@@ -10,7 +10,7 @@ type Event struct {
 	ID   ID   `cbor:"1,keyasint,omitzero"`
 	Type Type `cbor:"2,keyasint"`
 	Time Time `cbor:"3,keyasint"`
-	// Seq counts the order's events from 1. The plain form has none, and it is 0.
+	// Seq counts the order's events from 1.
 	Seq         int    `cbor:"4,keyasint,omitempty"`
 	Data        Data   `cbor:"5,keyasint,omitempty"`
 	TraceParent string `cbor:"6,keyasint,omitempty"`
@@ -18,6 +18,20 @@ type Event struct {
 	Backfill bool `cbor:"7,keyasint,omitempty"`
 	// Partial marks an event in the history whose details stored format 1 did not keep.
 	Partial bool `cbor:"8,keyasint,omitempty"`
+	// Source is set in the history if the event was made from a foreign message. It is not published.
+	Source *Source `cbor:"9,keyasint,omitempty"`
+}
+
+// Source is what the history keeps of the foreign message that made an event.
+type Source struct {
+	// Fingerprint identifies the message, so that it is known again under any mapping.
+	// An event from stored format 1 has the message's Position instead.
+	Fingerprint Fingerprint `cbor:"1,keyasint,omitempty"`
+	Position    Position    `cbor:"2,keyasint,omitzero"`
+	// EventID is the id that the sender gave it, if any.
+	EventID string `cbor:"3,keyasint,omitempty"`
+	// Unread holds the message's fields that were neither mapped nor forwarded.
+	Unread Metadata `cbor:"4,keyasint,omitempty"`
 }
 
 // Data is an event's payload. Amounts are minor units. docs/events.md says which

@@ -1,8 +1,6 @@
 package event
 
 import (
-	"regexp"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -19,57 +17,28 @@ type Call struct {
 // phone number, and with what the call adds or omits. Fields that this build
 // does not know are kept, and the same input gives the same bytes.
 func ForWebhook(body []byte, call Call) ([]byte, error) {
-	body, err := editData(body, func(data map[string]jsontext.Value) (err error) {
-		delete(data, "phone")
-		if data["order"], err = json.Marshal(&call.Order, json.Deterministic(true)); err != nil {
-			return err
-		}
-		for name, text := range call.Fields {
-			if data[name], err = json.Marshal(text); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return call.Omit.apply(body)
-}
-
-var (
-	phoneName  = regexp.MustCompile(`(?i)phone|mobile`)
-	holdsPhone = regexp.MustCompile(`(?i)(phone|mobile)\w*"\s*:`)
-)
-
-// AsCloudEvent returns the body that a completed plain-form event would have had
-// in our own form. Fields that this build does not know are kept in its data,
-// unless they look like holding a phone number.
-func (r Received) AsCloudEvent(env string) ([]byte, error) {
-	m, err := Encode(r.Event, env)
-	if err != nil {
-		return nil, err
-	}
-	return editData(m.Body, func(data map[string]jsontext.Value) error {
-		for name, value := range r.Plain.unknown {
-			if data[name] == nil && !phoneName.MatchString(name) && !holdsPhone.Match(value) {
-				data[name] = value
-			}
-		}
-		return nil
-	})
-}
-
-func editData(body []byte, edit func(data map[string]jsontext.Value) error) ([]byte, error) {
 	var wire struct {
 		Rest jsontext.Value            `json:",embed"`
 		Data map[string]jsontext.Value `json:"data"`
 	}
-	if err := json.Unmarshal(body, &wire); err != nil {
+	err := json.Unmarshal(body, &wire)
+	if err != nil {
 		return nil, err
 	}
-	if err := edit(wire.Data); err != nil {
+	delete(wire.Data, "phone")
+	wire.Data["order"], err = json.Marshal(&call.Order, json.Deterministic(true))
+	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(&wire, json.Deterministic(true))
+	for name, text := range call.Fields {
+		wire.Data[name], err = json.Marshal(text)
+		if err != nil {
+			return nil, err
+		}
+	}
+	body, err = json.Marshal(&wire, json.Deterministic(true))
+	if err != nil {
+		return nil, err
+	}
+	return call.Omit.apply(body)
 }

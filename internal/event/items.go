@@ -69,6 +69,9 @@ func ItemsOf(counts []Count) (items []Item) {
 // than there is leaves none.
 func Subtract(counts, taken []Count) []Count { return Remove(slices.Clone(counts), taken) }
 
+// Common returns a new list of what both lists hold.
+func Common(these, those []Count) []Count { return Subtract(these, Subtract(these, those)) }
+
 // Remove is Subtract, but reuses the list of counts.
 func Remove(counts, taken []Count) []Count {
 	quantities := make(map[string]int64, len(taken))

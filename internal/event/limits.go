@@ -40,7 +40,7 @@ func (d *Data) CheckLimits() error {
 		expect(d.Currency == "" || IsCurrency(d.Currency), "currency", "must be a three-letter code such as CNY"),
 		checkItems("items", d.Items),
 		CheckCounts("returned", d.Returned),
-		expect(d.Phone == "" || phonePattern.MatchString(d.Phone), "phone", "must be a phone number such as +8613800000000"),
+		expect(d.Phone == "" || IsPhone(d.Phone), "phone", "must be a phone number such as +8613800000000"),
 		checkOptionalID("paymentId", d.PaymentID),
 		checkOptionalID("packageId", d.PackageID),
 		checkOptionalID("refundId", d.RefundID),
@@ -118,6 +118,9 @@ func expect(ok bool, field, problem string) error {
 	}
 	return nil
 }
+
+// IsPhone reports whether text has the form of a phone number.
+func IsPhone(text string) bool { return phonePattern.MatchString(text) }
 
 // IsCurrency reports whether code has the form of an ISO 4217 code.
 func IsCurrency(code string) bool {

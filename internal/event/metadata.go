@@ -44,20 +44,21 @@ func (m *Metadata) UnmarshalJSONFrom(from *jsontext.Decoder) error {
 		return errors.New("must be a JSON object")
 	case len(value) > MaxMetadataSize:
 		return fmt.Errorf("is larger than %d bytes", MaxMetadataSize)
-	case tooDeep(value):
+	case Deeper(value, MaxMetadataDepth):
 		return fmt.Errorf("has more than %d levels of objects and arrays", MaxMetadataDepth)
 	}
 	*m = Metadata(value)
 	return nil
 }
 
-func tooDeep(valid jsontext.Value) bool {
+// Deeper reports whether valid JSON has more than so many levels of objects and arrays.
+func Deeper(valid jsontext.Value, levels int) bool {
 	// Most objects have too few brackets to be too deep, and counting is far cheaper than parsing.
-	if bytes.Count(valid, []byte("{"))+bytes.Count(valid, []byte("[")) <= MaxMetadataDepth {
+	if bytes.Count(valid, []byte("{"))+bytes.Count(valid, []byte("[")) <= levels {
 		return false
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(valid))
-	for decoder.StackDepth() <= MaxMetadataDepth {
+	for decoder.StackDepth() <= levels {
 		if _, err := decoder.ReadToken(); err != nil {
 			return false // the end
 		}

@@ -12,7 +12,7 @@ import (
 type result uint8
 
 const (
-	resultDuplicate = result(Dismissed) + 1 + iota
+	resultDuplicate = result(Ignored) + 1 + iota
 	resultOtherEnv
 	resultDead
 	resultRetried

@@ -103,12 +103,17 @@ func (s *Store) Revive(ctx context.Context, letter Buried, by store.Operator) (s
 	if err != nil || stillDead != nil {
 		return stillDead, err
 	}
-	return nil, s.exhume(ctx, letter, by.Did(actionRetry))
+	return nil, s.Retried(ctx, letter, by)
+}
+
+// Retried removes a dead letter whose message has been taken in.
+func (s *Store) Retried(ctx context.Context, letter Buried, by store.Operator) error {
+	return s.exhume(ctx, letter, by.Did(store.Retry))
 }
 
 // Discard removes a dead letter. Its bytes, less any metadata, stay in the audit log.
 func (s *Store) Discard(ctx context.Context, letter Buried, by store.Operator) error {
-	action := by.Did(actionSkip)
+	action := by.Did(store.Skip)
 	action.Body = event.WithoutMetadata(letter.Message.Body) // retention does not reach the audit log
 	return s.exhume(ctx, letter, action)
 }

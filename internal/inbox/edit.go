@@ -55,6 +55,13 @@ func (e edit) reindex(before, after outline) {
 	e.count(waitingStat(is.Reason), after.waiting)
 }
 
+// Reindex brings a service's indexes and counts in step with a record that a migration has rewritten.
+func Reindex(tx *store.Tx, service, orderID string, before, after *Record) {
+	e := edit{Record: after, orderID: orderID, tx: tx, keys: tx.Shard.Inbox(service)}
+	e.wake()
+	e.reindex(before.outline(), after.outline())
+}
+
 func (e edit) count(stat string, n int) {
 	if n != 0 {
 		e.tx.Add(e.keys.Stats(), stat, int64(n))

@@ -38,10 +38,10 @@ func feedPrefix(userID string, at event.Time, orderID string) string {
 // sortable writes a number in so many hexadecimal digits.
 func sortable(n int64, digits int) string { return strconv.FormatInt(1<<(4*digits)|n, 16)[1:] }
 
-func (e edit) post(from event.Event, at event.Time, messages []service.Message) {
+func (e edit) post(from event.Event, messages []service.Message) {
 	for i, m := range messages {
 		entry := store.Encode(&feedEntry{EventID: from.ID, Type: from.Type, Text: m.Text})
-		member := feedPrefix(m.UserID, at, e.orderID) + sortable(int64(len(e.Receipts)), 3) + sortable(int64(i), 2) + feedSeparator + string(entry)
+		member := feedPrefix(m.UserID, from.Time, e.orderID) + sortable(int64(len(e.Receipts)), 3) + sortable(int64(i), 2) + feedSeparator + string(entry)
 		e.tx.Index(e.keys.Feed(), member, 0)
 	}
 }

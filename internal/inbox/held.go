@@ -9,12 +9,6 @@ import (
 	"orderflow/internal/store"
 )
 
-// What operators do to held orders, as the audit log names it.
-const (
-	actionRetry = "retry"
-	actionSkip  = "skip"
-)
-
 // Held is an order and the service's record of it.
 type Held struct {
 	OrderID string
@@ -57,7 +51,7 @@ func (s *Store) Tally(ctx context.Context, reason Reason) (store.Tally, error) {
 
 // Retry has a replica try the orders again at once, with a clean slate.
 func (s *Store) Retry(orders []Held, by store.Operator) (done []bool, err error) {
-	return s.operate(orders, by.Did(actionRetry), func(e edit, _ *store.Action) bool {
+	return s.operate(orders, by.Did(store.Retry), func(e edit, _ *store.Action) bool {
 		if e.Hold.Reason != Parked && e.Hold.Reason != Retrying {
 			return false
 		}
@@ -69,24 +63,14 @@ func (s *Store) Retry(orders []Held, by store.Operator) (done []bool, err error)
 
 // Skip moves each order past the event that holds it, with no effects.
 func (s *Store) Skip(orders []Held, by store.Operator) (done []bool, err error) {
-	return s.operate(orders, by.Did(actionSkip), func(e edit, action *store.Action) bool {
-		first := new(e.Waiting[0])
-		if first.Seq > e.Cursor+1 { // what holds the order is the event that it lacks
-			e.Cursor++
-			e.Receipts = append(e.Receipts, Receipt{Seq: e.Cursor, Time: e.tx.Now, Replica: by.Name, Outcome: Skipped})
+	return s.operate(orders, by.Did(store.Skip), func(e edit, action *store.Action) bool {
+		if !e.Hold.concernsFirst() && e.Waiting[0].Seq > e.Cursor+1 { // what holds the order is the event that it lacks
+			e.AddReceipt(Receipt{Seq: e.Cursor + 1, Time: e.tx.Now, Replica: by.Name, Outcome: Skipped})
 			e.Hold, action.Subject = Hold{}, "a missing event"
 		} else {
-			skipped, _ := s.read(first, &e.Order) // what cannot be read or is not allowed can be skipped too
-			skipped.ID, skipped.Seq, action.Body = first.EventID, first.Seq, first.Message.Body
-			if first.Seq != 0 { // the history has its metadata, and retention does not reach the audit log
-				action.Body = event.WithoutMetadata(action.Body)
-			}
-			outcome := Skipped
-			if e.Hold.Reason == Early && first.Seq == 0 {
-				outcome = Dismissed
-			}
-			e.finish(&skipped, outcome, by.Name, e.tx.Now)
-			e.Receipts[len(e.Receipts)-1].Key = first.Key
+			// The history has its metadata, and retention does not reach the audit log.
+			action.Body = event.WithoutMetadata(e.Waiting[0].Message.Body)
+			e.finish(Skipped, by.Name, e.tx.Now)
 		}
 		e.count(statHandled, 1)
 		e.wake()

@@ -76,7 +76,7 @@ func (m *meter) Describe(descs chan<- *prometheus.Desc) {
 
 func (m *meter) Collect(metrics chan<- prometheus.Metric) {
 	for r := range resultCount {
-		if r != result(Skipped) && r != result(Dismissed) { // operators skip, not replicas
+		if r != result(Skipped) { // operators skip, not replicas
 			metrics <- prometheus.MustNewConstMetric(m.eventsDesc, prometheus.CounterValue, float64(m.events[r].Load()), r.String())
 		}
 	}

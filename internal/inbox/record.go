@@ -4,15 +4,13 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"orderflow/internal/event"
-	"orderflow/internal/order"
 )
 
 // Record is all that a service knows of one order.
 type Record struct {
-	// Cursor is the sequence number of the last event that is over with.
+	// Cursor is the sequence number up to which every event is over with. Only in
+	// a record from stored format 1 can a later one be over with too.
 	Cursor int `cbor:"1,keyasint,omitempty"`
-	// Order is the order's state after the events in Receipts.
-	Order order.State `cbor:"2,keyasint,omitzero"`
 	// State is the handler's own.
 	State    cbor.RawMessage `cbor:"3,keyasint,omitzero"`
 	Receipts []Receipt       `cbor:"4,keyasint,omitempty"`
@@ -36,8 +34,6 @@ type Receipt struct {
 	Outcome  Outcome        `cbor:"8,keyasint,omitempty"`
 }
 
-func (r *Receipt) took(key event.Key) bool { return r.Key == key && r.Outcome != Dismissed }
-
 // Outcome is how an event came to be over with.
 type Outcome uint8
 
@@ -53,14 +49,10 @@ const (
 	Skipped
 	// Ignored means that the service's settings pass over its type.
 	Ignored
-	// Repeated means that the same step had already come in the plain form.
-	Repeated
-	// Dismissed is Skipped for a step that the order did not allow, and so has not had.
-	Dismissed
 )
 
 func (o Outcome) String() string {
-	return [...]string{"applied", "called", "caught-up", "skipped", "ignored", "repeated", "skipped"}[o]
+	return [...]string{"applied", "called", "caught-up", "skipped", "ignored"}[o]
 }
 
 // Waiting is an event that has left the broker and is not over with.
@@ -132,10 +124,13 @@ func (r *Record) Receipt(seq int) Receipt {
 	return Receipt{}
 }
 
+// Over reports whether the event with this sequence number is over with.
+func (r *Record) Over(seq int) bool { return seq <= r.Cursor || r.Receipt(seq).Seq != 0 }
+
 // Has reports whether the event with this sequence number has reached the
 // service, and its id if that is still on record.
 func (r *Record) Has(seq int) (event.ID, bool) {
-	if seq <= r.Cursor {
+	if r.Over(seq) {
 		return r.Receipt(seq).EventID, true
 	}
 	for _, w := range r.Waiting {
@@ -147,13 +142,19 @@ func (r *Record) Has(seq int) (event.ID, bool) {
 }
 
 // finish moves the order past its first waiting event.
-func (r *Record) finish(e *event.Received, outcome Outcome, by string, now event.Time) {
-	r.Receipts = append(r.Receipts, Receipt{
-		EventID: e.ID, Seq: e.Seq, Key: e.Key(), Time: now, Replica: by,
-		Position: r.Waiting[0].Message.Position, Failures: r.Hold.Failures, Outcome: outcome,
+func (r *Record) finish(outcome Outcome, by string, now event.Time) {
+	w := &r.Waiting[0]
+	r.AddReceipt(Receipt{
+		EventID: w.EventID, Seq: w.Seq, Key: w.Key, Time: now, Replica: by,
+		Position: w.Message.Position, Failures: r.Hold.Failures, Outcome: outcome,
 	})
-	if e.Known() && outcome != Repeated && outcome != Dismissed {
-		r.Order.Apply(&e.Event)
+	r.Waiting, r.Hold = r.Waiting[1:], Hold{}
+}
+
+// AddReceipt records that an event is over with, and moves the cursor as far as it can go.
+func (r *Record) AddReceipt(receipt Receipt) {
+	r.Receipts = append(r.Receipts, receipt)
+	for r.Over(r.Cursor + 1) {
+		r.Cursor++
 	}
-	r.Cursor, r.Waiting, r.Hold = max(r.Cursor, e.Seq), r.Waiting[1:], Hold{}
 }

@@ -67,7 +67,7 @@ func (r Rehearsal) Play(record *Record, m event.Message) (fate Fate, isNew bool)
 
 // First returns what the first waiting event would do if it ran now.
 func (r Rehearsal) First(record Record) (service.Outcome, error) {
-	e, err := r.in.read(&record.Waiting[0], &record.Order)
+	e, err := r.in.read(&record.Waiting[0])
 	if err == nil && !e.Known() {
 		err = errors.New("this build does not know the event")
 	}

@@ -26,14 +26,12 @@ var errHistoryBehind = &service.Failure{
 // order as the worker has seen, and is read again only if that is too little.
 func (in *Inbox) snapshot(c *call, history *order.Order) (event.Snapshot, error) {
 	e := c.event.Event
-	if c.event.Plain != nil || len(history.History) < e.Seq-1 {
+	if len(history.History) < e.Seq-1 {
 		if err := in.readHistory(in.stopping, c.orderID, history); err != nil {
 			return event.Snapshot{}, err
 		}
 	}
 	switch {
-	case c.event.Plain != nil:
-		return history.AsOfPlain(c.stateBefore, e), nil
 	case len(history.History) < e.Seq-1:
 		return event.Snapshot{}, errHistoryBehind
 	case len(history.History) < e.Seq:

@@ -33,12 +33,6 @@ func NewStore(db *store.DB, name string) *Store {
 	return s
 }
 
-// Reading sets how the service's messages are read, and returns s.
-func (s *Store) Reading(decoder event.Decoder) *Store {
-	s.decoder = decoder
-	return s
-}
-
 // Records reads the service's records of the orders.
 func (s *Store) Records(ctx context.Context, orderIDs ...string) ([]Record, error) {
 	return s.table.Get(ctx, orderIDs...)

@@ -46,9 +46,6 @@ func (t *turn) runNext() bool {
 	case !e.Known():
 		t.hold(Unknown, fmt.Sprintf("this build does not know %s version %d", e.Type, e.Version))
 		return false
-	case t.cameInPlainForm(e.Key()):
-		t.conclude(&e, Repeated)
-		return true
 	default:
 		return t.run(e)
 	}
@@ -58,17 +55,7 @@ func (in *Inbox) ignores(t event.Type) bool {
 	return slices.ContainsFunc(in.IgnoreTypes, func(listed string) bool { return event.TypeOfTag(listed) == t })
 }
 
-func (r *Record) cameInPlainForm(key event.Key) bool {
-	return slices.ContainsFunc(r.Receipts, func(receipt Receipt) bool { return receipt.Seq == 0 && receipt.took(key) })
-}
-
 func (t *turn) run(e event.Received) bool {
-	// A stranger's clock says nothing about when our service was set up, nor
-	// about the order in which it told the buyer.
-	sent, told := e.Time, e.Time
-	if e.Plain != nil {
-		sent, told = t.Waiting[0].Message.Stored, t.tx.Now
-	}
 	out, err := t.Rules.Handle(t.Record.State, e.Event)
 	if err != nil {
 		t.fail(err)
@@ -77,7 +64,7 @@ func (t *turn) run(e event.Received) bool {
 	}
 	outcome := Applied
 	switch {
-	case e.Backfill || sent < t.Since:
+	case e.Backfill || e.Time < t.Since:
 		outcome, out.Messages = CaughtUp, nil
 	case t.Caller == nil:
 		t.succeed()
@@ -88,13 +75,13 @@ func (t *turn) run(e event.Received) bool {
 		outcome = Called
 		t.succeed()
 	}
-	latency := max(0, t.tx.Now.Sub(sent))
+	latency := max(0, t.tx.Now.Sub(e.Time))
 	t.count(statLatency, int(latency.Milliseconds()))
 	if outcome != CaughtUp {
 		t.counts.tookEffect(latency)
 	}
 	t.apply(out)
-	t.post(e.Event, told, out.Messages)
+	t.post(e.Event, out.Messages)
 	t.conclude(&e, outcome)
 	return true
 }
@@ -105,7 +92,7 @@ func (t *turn) conclude(e *event.Received, outcome Outcome) {
 	if outcome != Called { // its call has made the span
 		t.note(&e.Event, result(outcome))
 	}
-	t.finish(e, outcome, t.Replica, t.tx.Now)
+	t.finish(outcome, t.Replica, t.tx.Now)
 }
 
 func (t *turn) hold(reason Reason, cause string) {

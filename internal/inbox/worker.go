@@ -23,9 +23,7 @@ type call struct {
 	event   event.Received
 	body    []byte
 	extra   map[string]string
-	// stateBefore is the service's own idea of the order, for an event in the plain form.
-	stateBefore order.State
-	lease       uint64
+	lease   uint64
 	// startBy is the last moment at which the call surely ends within the lease.
 	startBy time.Time
 }
@@ -50,7 +48,7 @@ func (t *turn) prepareCall(e event.Received, extra map[string]string) {
 	}
 	h.Lease, h.Due = t.lease, now.Add(t.Webhook.Timeout+leaseSlack)
 	t.call = &call{
-		orderID: t.orderID, event: e, body: t.Waiting[0].Message.Body, extra: extra, stateBefore: t.Order,
+		orderID: t.orderID, event: e, body: t.Waiting[0].Message.Body, extra: extra,
 		lease: t.lease, startBy: t.tx.Began.Add(leaseSlack - time.Second),
 	}
 }
@@ -88,14 +86,10 @@ func (in *Inbox) work(c *call) {
 // bodyOf returns what the webhook gets.
 func (in *Inbox) bodyOf(c *call, history *order.Order) ([]byte, error) {
 	snapshot, err := in.snapshot(c, history)
-	body := c.body
-	if err == nil && c.event.Plain != nil {
-		body, err = c.event.AsCloudEvent(in.db.Env)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return event.ForWebhook(body, event.Call{Order: snapshot, Fields: c.extra, Omit: in.omit})
+	return event.ForWebhook(c.body, event.Call{Order: snapshot, Fields: c.extra, Omit: in.omit})
 }
 
 // attempt makes the call. It reports false if there is no verdict to record,
@@ -127,7 +121,7 @@ func (in *Inbox) settle(c *call, made bool, verdict error) *call {
 					t.answered = c.event.Key()
 				}
 				// It is no longer first if this write is a repeat of one whose reply was lost.
-				if first := &t.Waiting[0]; c.event.Plain == nil && first.Seq == c.event.Seq {
+				if first := &t.Waiting[0]; first.Seq == c.event.Seq {
 					first.decoded = &c.event
 				}
 				t.advance()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"orderflow/internal/event"
 	"orderflow/internal/naming"
 )
 
@@ -36,6 +37,15 @@ func (a *Admin) GroupOffset(ctx context.Context, group string, q naming.Queue) (
 		return 0, nil
 	}
 	return offset, err
+}
+
+// FirstUnread returns the first message that a group has not acknowledged, if there is one.
+func (a *Admin) FirstUnread(ctx context.Context, group string, q naming.Queue) ([]event.Message, error) {
+	offset, err := a.GroupOffset(ctx, group, q)
+	if err != nil {
+		return nil, err
+	}
+	return a.Read(ctx, group, q, offset, 1)
 }
 
 // Commit sets a group's offset.

@@ -139,14 +139,14 @@ func (l *Listener) checkBrokers(ctx context.Context) (err error) {
 func (l *Listener) consume(ctx context.Context, batch ...*primitive.MessageExt) (consumer.ConsumeResult, error) {
 	orderly, inTurn := primitive.GetOrderlyCtx(ctx)
 	if !inTurn { // a console's "resend", which comes outside of any queue
-		if err := l.Receive(ctx, incoming(batch, batch[0].Queue.BrokerName)); err != nil {
+		if err := l.deliver(ctx, batch, batch[0].Queue.BrokerName); err != nil {
 			return consumer.ConsumeRetryLater, err
 		}
 		return consumer.ConsumeSuccess, nil
 	}
 	queue := queueOf(&orderly.MQ)
 	err := l.lanes.run(queue, batch[len(batch)-1].QueueOffset+1, func(ctx context.Context) error {
-		return l.Receive(ctx, incoming(batch, queue.Broker))
+		return l.deliver(ctx, batch, queue.Broker)
 	})
 	if !errors.Is(err, errNotOurs) {
 		l.Health.Report("inbox/"+queue.String(), err)
@@ -156,4 +156,15 @@ func (l *Listener) consume(ctx context.Context, batch ...*primitive.MessageExt) 
 		return consumer.SuspendCurrentQueueAMoment, err
 	}
 	return consumer.ConsumeSuccess, nil
+}
+
+func (l *Listener) deliver(ctx context.Context, batch []*primitive.MessageExt, broker string) error {
+	for len(batch) > 0 {
+		messages := incoming(batch, broker)
+		batch = batch[len(messages):]
+		if err := l.Receive(ctx, messages); err != nil {
+			return err
+		}
+	}
+	return nil
 }

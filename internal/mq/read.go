@@ -32,8 +32,40 @@ func (a *Admin) Read(ctx context.Context, group string, q naming.Queue, offset i
 	case err != nil:
 		return nil, err
 	default:
-		return incoming(primitive.DecodeMessage(response.Body), q.Broker), nil
+		return incoming(decodeStored(response.Body), q.Broker), nil
 	}
+}
+
+// ToolsGroup is a group that every broker has, for reading before Orderflow's own groups exist.
+const ToolsGroup = "TOOLS_CONSUMER"
+
+const scanPage = 512
+
+// Scan hands over a queue's messages from one offset to just before another, in pages.
+// Like Read, it leaves out those that the broker no longer has.
+func (a *Admin) Scan(ctx context.Context, group string, q naming.Queue, offset, end int64, visit func([]event.Message) error) error {
+	for offset < end {
+		page, err := a.Read(ctx, group, q, offset, int(min(scanPage, end-offset)))
+		page = slices.DeleteFunc(page, func(m event.Message) bool { return m.Position.Offset >= end })
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		offset = page[len(page)-1].Position.Offset + 1
+		if err := visit(page); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Span returns the offsets between which a queue has the messages that were stored since a time.
+func (a *Admin) Span(ctx context.Context, q naming.Queue, since event.Time) (first, end int64, err error) {
+	end, err = a.MaxOffset(ctx, q)
+	if err != nil {
+		return 0, 0, err
+	}
+	first, err = a.OffsetAt(ctx, q, since)
+	return first, end, err
 }
 
 // OffsetAt returns an offset from which a queue holds every message that was
@@ -58,7 +90,7 @@ func (a *Admin) Find(ctx context.Context, broker, topic, key string) ([]event.Me
 		return nil, err
 	}
 	// The index matches on a hash alone.
-	found := slices.DeleteFunc(primitive.DecodeMessage(response.Body), func(m *primitive.MessageExt) bool {
+	found := slices.DeleteFunc(decodeStored(response.Body), func(m *primitive.MessageExt) bool {
 		return m.Topic != topic || m.MsgId != key && !slices.Contains(strings.Fields(m.GetKeys()), key)
 	})
 	return incoming(found, broker), nil

@@ -40,6 +40,18 @@ func (a *Admin) Route(ctx context.Context, topic string) ([]naming.Queue, error)
 	return a.route(ctx, topic, permitRead)
 }
 
+// Routes returns the queues of several topics.
+func (a *Admin) Routes(ctx context.Context, topics []string) (queues []naming.Queue, err error) {
+	for _, topic := range topics {
+		route, err := a.Route(ctx, topic)
+		if err != nil {
+			return nil, err
+		}
+		queues = append(queues, route...)
+	}
+	return queues, nil
+}
+
 func (a *Admin) checkWritable(ctx context.Context, q naming.Queue) error {
 	writable, err := a.route(ctx, q.Topic, permitWrite)
 	if err == nil && !slices.Contains(writable, q) {

@@ -40,6 +40,12 @@ func ConsumerGroup(env, service string) string {
 // TopicGroup returns the group in which a service reads any topic but its first.
 func TopicGroup(env, service, topic string) string { return ConsumerGroup(env, service) + "-" + topic }
 
+// Intake is the name under which reports list the reading of foreign messages, beside the services.
+const Intake = "intake"
+
+// IntakeGroup returns the group in which an environment's producers read foreign messages from a topic.
+func IntakeGroup(env, topic string) string { return env + "-order-intake-" + topic }
+
 // ProducerGroup returns the group in which an environment's producers send.
 func ProducerGroup(env string) string { return env + "-order-producer" }
 

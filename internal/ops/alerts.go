@@ -73,6 +73,9 @@ func (s *Status) alerts(after time.Duration) []Alert {
 			alerts = append(alerts, a)
 		}
 	}
+	if s.Intake != nil {
+		alerts = append(alerts, s.Intake.alerts(s.Time, old)...)
+	}
 	return alerts
 }
 
@@ -105,10 +108,13 @@ func (s *ServiceStatus) alerts(now event.Time, old func(event.Time) bool) []Aler
 	if len(s.Replicas) == 0 {
 		alerts = append(alerts, Alert{Name: "no-replicas", brief: true, Text: "no replica is running", Remedy: "consumer --service " + s.Name})
 	} else if old(s.LagSince) && pause == "" {
-		text := fmt.Sprintf("%s on the broker, the oldest for %s: %s", display.Count(s.Lag, "message"), display.Age(now.Sub(s.LagSince)), trouble(s.Replicas))
-		alerts = append(alerts, Alert{Name: "lagging", Count: s.Lag, Text: text, Remedy: "mend what the replicas wait for, or add replicas"})
+		alerts = append(alerts, Alert{Name: "lagging", Count: s.Lag, Text: s.describeLag(now), Remedy: "mend what the replicas wait for, or add replicas"})
 	}
 	return alerts
+}
+
+func (s *ServiceStatus) describeLag(now event.Time) string {
+	return fmt.Sprintf("%s on the broker, the oldest for %s: %s", display.Count(s.Lag, "message"), display.Age(now.Sub(s.LagSince)), trouble(s.Replicas))
 }
 
 // Pause says why the service takes no new events, if a replica says so.

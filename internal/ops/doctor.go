@@ -14,6 +14,7 @@ import (
 
 	"orderflow/internal/config"
 	"orderflow/internal/event"
+	"orderflow/internal/intake"
 	"orderflow/internal/mq"
 	"orderflow/internal/naming"
 	"orderflow/internal/store"
@@ -140,11 +141,14 @@ func (d *doctor) checkLayout(ctx context.Context, db *store.DB) {
 	d.check("topic "+layout.Topic(), d.admin.Check(ctx, layout.Queues), "start every broker, and run orderctl setup")
 	for broker := range naming.ByBroker(layout.Active()) {
 		groups, err := d.admin.Groups(ctx, broker)
-		for _, service := range d.cfg.EnabledServices() {
-			group := layout.Group(d.cfg.Env, service, layout.Topic())
+		for _, group := range layout.Readers(d.cfg.Env, d.cfg.EnabledServices(), layout.Topic()) {
 			err = cmp.Or(err, unless(slices.Contains(groups, group), "%s is missing", group))
 		}
 		d.check(broker+" groups", err, "run orderctl setup")
+	}
+	if d.cfg.PlainForm.Enabled || len(layout.IntakeTopics) > 0 {
+		_, err := d.admin.Routes(ctx, layout.IntakeTopics)
+		d.check("plain form", cmp.Or(intake.CheckSettings(d.cfg, layout), err), "give every program the same plain_form settings, and run orderctl setup")
 	}
 }
 

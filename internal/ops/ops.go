@@ -13,6 +13,7 @@ import (
 	"orderflow/internal/config"
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
+	"orderflow/internal/intake"
 	"orderflow/internal/mq"
 	"orderflow/internal/naming"
 	"orderflow/internal/outbox"
@@ -29,14 +30,16 @@ type Deployment struct {
 	decoder  event.Decoder
 	admin    *mq.Admin
 	orders   *outbox.Orders
+	intake   *intake.Intake
 	services []*inbox.Store
 }
 
 // New returns the deployment with the named services.
 func New(cfg *config.Config, db *store.DB, admin *mq.Admin, services []string) *Deployment {
-	d := &Deployment{Config: cfg, DB: db, decoder: cfg.Decoder(), admin: admin, orders: outbox.NewOrders(db, cfg.Outbox.Limit)}
+	d := &Deployment{Config: cfg, DB: db, decoder: event.Decoder{Env: db.Env}, admin: admin, orders: outbox.NewOrders(db, cfg.Outbox.Limit)}
+	d.intake = intake.New(cfg, db, admin, d.orders)
 	for _, name := range services {
-		d.services = append(d.services, inbox.NewStore(db, name).Reading(d.decoder))
+		d.services = append(d.services, inbox.NewStore(db, name))
 	}
 	return d
 }
@@ -50,7 +53,7 @@ func Open(ctx context.Context, cfg *config.Config) (*Deployment, error) {
 	db, err := conn.Open(ctx)
 	var names []string
 	if err == nil {
-		names, err = activeServices(ctx, cfg, db)
+		names, err = activeServices(ctx, cfg, conn)
 	}
 	if err != nil {
 		_ = conn.Close()
@@ -60,8 +63,8 @@ func Open(ctx context.Context, cfg *config.Config) (*Deployment, error) {
 }
 
 // activeServices returns all that were set up and are not switched off.
-func activeServices(ctx context.Context, cfg *config.Config, db *store.DB) ([]string, error) {
-	recorded, err := db.Services(ctx)
+func activeServices(ctx context.Context, cfg *config.Config, conn *store.Conn) ([]string, error) {
+	recorded, err := conn.Services(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +93,23 @@ func (d *Deployment) Services() []string {
 	return names
 }
 
+// Holders returns the names under which cases can be held: the services, and the intake.
+func (d *Deployment) Holders() []string {
+	if slices.Contains(d.Services(), naming.Intake) {
+		return d.Services()
+	}
+	return append(d.Services(), naming.Intake)
+}
+
+// pickHolders is pick for a name that may also be the intake's.
+func (d *Deployment) pickHolders(name string) (services []*inbox.Store, withIntake bool, err error) {
+	services, err = d.pick(name)
+	if name == naming.Intake {
+		return services, true, nil
+	}
+	return services, name == "", err
+}
+
 // pick returns the named service or, for no name, all.
 func (d *Deployment) pick(name string) ([]*inbox.Store, error) {
 	if name == "" {
@@ -108,15 +128,7 @@ func (d *Deployment) group(service, topic string) string {
 
 // queues returns every queue that the services read.
 func (d *Deployment) queues(ctx context.Context) ([]naming.Queue, error) {
-	var queues []naming.Queue
-	for _, topic := range d.DB.Layout().Topics(d.Config.RocketMQ.ExtraTopics) {
-		route, err := d.admin.Route(ctx, topic)
-		if err != nil {
-			return nil, err
-		}
-		queues = append(queues, route...)
-	}
-	return queues, nil
+	return d.admin.Routes(ctx, d.DB.Layout().Topics(d.Config.RocketMQ.ExtraTopics))
 }
 
 // SetPaused pauses or resumes a service. Its replicas follow within a second.

@@ -10,6 +10,8 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
+	"orderflow/internal/intake"
+	"orderflow/internal/order"
 )
 
 // Dead is the state of a dead letter, beside the reasons that hold an order.
@@ -20,7 +22,7 @@ var States = append(slices.Clone(inbox.Stuck), Dead)
 
 // Filter picks held orders and dead letters. An empty field fits all.
 type Filter struct {
-	// ID is an order's or a dead letter's.
+	// ID is an order's, a dead letter's or a held command's.
 	ID, Service string
 	// Cause is any part of the cause.
 	Cause string
@@ -41,7 +43,8 @@ func (f Filter) fits(cause string) bool {
 	return strings.Contains(strings.ToLower(cause), strings.ToLower(f.Cause))
 }
 
-// Case is an order that one service holds, or one of its dead letters.
+// Case is an order that one service holds, or one of its dead letters. In the intake it
+// is a command that waits, whose state is early, or a dead one: rejected, or overflowed.
 type Case struct {
 	Service  string       `json:"service"`
 	OrderID  string       `json:"orderId,omitempty"`
@@ -58,6 +61,8 @@ type Case struct {
 
 	held   inbox.Held
 	letter inbox.Buried
+	offer  *order.Offer
+	span   *intake.Span
 }
 
 // Message is a waiting message, with its bytes as text if they are that.
@@ -104,7 +109,10 @@ func (d *Deployment) Cases(ctx context.Context, f Filter, visit func([]Case) err
 	if f.State != "" && !slices.Contains(States, f.State) {
 		return fmt.Errorf("the state must be one of %v", States)
 	}
-	services, err := d.pick(f.Service)
+	services, withIntake, err := d.pickHolders(f.Service)
+	if withIntake {
+		err = d.intakeCases(ctx, f, visit)
+	}
 	for _, service := range services {
 		if err == nil {
 			err = heldCases(ctx, service, f, visit)
@@ -176,7 +184,7 @@ func deadCases(ctx context.Context, service *inbox.Store, f Filter, visit func([
 // Knows reports whether the producer or any service has heard of an order.
 func (d *Deployment) Knows(ctx context.Context, orderID string) (bool, error) {
 	orders, err := d.orders.Get(ctx, orderID)
-	if err != nil || len(orders[0].History) > 0 {
+	if err != nil || !orders[0].Empty() {
 		return err == nil, err
 	}
 	for _, service := range d.services {

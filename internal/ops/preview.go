@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"context"
 	"errors"
 
 	"orderflow/internal/inbox"
@@ -27,10 +28,16 @@ type Preview struct {
 }
 
 // Preview runs the event that holds a case, without any effect. An error says why it would fail.
-func (d *Deployment) Preview(c Case) (Preview, error) {
+func (d *Deployment) Preview(ctx context.Context, c Case) (Preview, error) {
+	if c.inIntake() {
+		return Preview{}, d.previewInIntake(ctx, &c)
+	}
 	services, err := d.pick(c.Service)
 	if err != nil {
 		return Preview{}, err
+	}
+	if c.State == Dead && d.isForIntake(c.letter) {
+		return Preview{}, errors.New("it would be handed to the intake")
 	}
 	if c.State == Dead {
 		if _, err := d.decoder.Decode(c.letter.Message); err != nil {

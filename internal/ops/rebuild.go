@@ -76,8 +76,9 @@ func (d *Deployment) Rebuild(ctx context.Context, r Replay) ([]Rebuilt, error) {
 
 // sumUp adds the records at hand to the totals, and forgets them.
 func (b *rebuild) sumUp(ctx context.Context) error {
+	const pageSize = 512
 	defer clear(b.records)
-	for ids := range slices.Chunk(slices.Collect(maps.Keys(b.records)), brokerPage) {
+	for ids := range slices.Chunk(slices.Collect(maps.Keys(b.records)), pageSize) {
 		stored, err := b.service.Records(ctx, ids...)
 		if err != nil {
 			return err

@@ -137,7 +137,7 @@ func (r *reconciler) compare(ctx context.Context, service string, e event.Event,
 		return true
 	case id != "" && id != e.ID:
 		differ("has another event than the history's as event %d, %s", false)
-	case e.Seq > record.Cursor:
+	case !record.Over(e.Seq):
 		r.Held++
 	case record.Receipt(e.Seq).Outcome == inbox.Skipped:
 		r.Skipped++
@@ -185,14 +185,14 @@ func (d *Deployment) horizons(ctx context.Context) ([][]event.Time, error) {
 	for s, service := range d.services {
 		horizons[s] = slices.Clone(published)
 		for _, queue := range queues {
-			unread, err := d.firstUnread(ctx, service.Service, queue)
+			unread, err := d.admin.FirstUnread(ctx, d.group(service.Service, queue.Topic), queue)
 			if err != nil {
 				return nil, err
 			}
 			for _, m := range unread {
 				e, err := d.decoder.Decode(m)
 				for i, shard := range d.DB.Shards {
-					if err == nil && e.Plain == nil {
+					if err == nil {
 						horizons[s][i] = min(horizons[s][i], e.Time.Add(-clockSlack))
 					} else if d.DB.Layout().Queue(shard) == queue {
 						horizons[s][i] = 0 // a stranger's message tells nothing of what is behind it

@@ -1,9 +1,12 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"orderflow/internal/inbox"
 	"orderflow/internal/store"
@@ -17,15 +20,53 @@ const (
 
 // Retry tries a page of cases again, and sets each one's Result.
 func (d *Deployment) Retry(ctx context.Context, cases []Case, by store.Operator) error {
+	if cases[0].inIntake() {
+		return actOnEach(ctx, cases, by, d.retryInIntake)
+	}
 	return d.act(cases, Retried, by, (*inbox.Store).Retry, func(s *inbox.Store, letter inbox.Buried) (error, error) {
+		if d.isForIntake(letter) {
+			return d.handToIntake(ctx, s, letter, by)
+		}
 		return s.Revive(ctx, letter, by)
 	})
+}
+
+func (d *Deployment) isForIntake(letter inbox.Buried) bool {
+	return len(d.DB.Layout().IntakeTopics) > 0 && letter.Message.Foreign()
+}
+
+// actOnEach takes each order's cases in turn, and several orders at once, so that they share their writes.
+func actOnEach(ctx context.Context, cases []Case, by store.Operator, act func(context.Context, *Case, store.Operator) (string, error)) error {
+	const atOnce = 64
+	byOrder := map[string][]*Case{}
+	for i := range cases {
+		id := cmp.Or(cases[i].OrderID, cases[i].LetterID)
+		byOrder[id] = append(byOrder[id], &cases[i])
+	}
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, ofOrder := range byOrder {
+		group.Go(func() error {
+			for _, c := range ofOrder {
+				result, err := act(ctx, c, by)
+				if err != nil {
+					return err
+				}
+				c.Result = result
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 // Skip moves a page of cases on without effects, and sets each one's Result.
 func (d *Deployment) Skip(ctx context.Context, cases []Case, by store.Operator) error {
 	if strings.TrimSpace(by.Reason) == "" {
 		return errors.New("a skip needs a reason")
+	}
+	if cases[0].inIntake() {
+		return actOnEach(ctx, cases, by, d.skipInIntake)
 	}
 	return d.act(cases, Skipped, by, (*inbox.Store).Skip, func(s *inbox.Store, letter inbox.Buried) (error, error) {
 		return nil, s.Discard(ctx, letter, by)

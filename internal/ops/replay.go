@@ -60,7 +60,11 @@ type ReplayedEvent struct {
 // Replay runs a replay.
 func (d *Deployment) Replay(ctx context.Context, r Replay) (Replayed, error) {
 	result := Replayed{Applied: r.Apply}
-	services, err := d.pick(r.Service)
+	services, withIntake, err := d.pickHolders(r.Service)
+	withIntake = withIntake && r.FromBroker && len(d.DB.Layout().IntakeTopics) > 0
+	if err == nil && len(services) == 0 && !withIntake {
+		err = errors.New("the intake replays only from the broker, and with the plain form on")
+	}
 	if err == nil && r.Apply {
 		err = d.DB.Record(ctx, r.action("replay", r.describe()))
 	}
@@ -93,6 +97,9 @@ func (d *Deployment) Replay(ctx context.Context, r Replay) (Replayed, error) {
 		}
 		return nil
 	})
+	if err == nil && withIntake {
+		err = d.replayForeign(ctx, r, &result)
+	}
 	if err == nil && r.Apply {
 		err = d.DB.Record(ctx, r.action("replay finished", fmt.Sprint(delivered, " events delivered")))
 	}

@@ -23,7 +23,7 @@ func (d *Deployment) Trim(ctx context.Context) (failure error) {
 	if err != nil {
 		return err
 	}
-	services, err := activeServices(ctx, d.Config, d.DB) // one may be newer than this process
+	services, err := activeServices(ctx, d.Config, d.DB.Conn) // one may be newer than this process
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (r retention) trim(ctx context.Context, candidates []string) error {
 }
 
 // finished picks the orders that are old and that no service still needs. The index
-// learns of an event only some time after its send, and never of one in the plain form.
+// learns of an event only some time after its send.
 func (r retention) finished(ctx context.Context, candidates []string) (ids []string, done []order.Order, err error) {
 	orders, err := r.orders.Get(ctx, candidates...)
 	if err != nil {
@@ -68,7 +68,7 @@ func (r retention) finished(ctx context.Context, candidates []string) (ids []str
 		needed := slices.ContainsFunc(orders[i].History, func(e event.Event) bool { return e.Time > r.cutoff })
 		for s := range records {
 			record := &records[s][i]
-			needed = needed || record.Cursor < len(orders[i].History) || len(record.Waiting) > 0 || record.PlainSince(r.cutoff)
+			needed = needed || record.Cursor < len(orders[i].History) || len(record.Waiting) > 0
 		}
 		if !needed {
 			ids, done = append(ids, id), append(done, orders[i])

@@ -2,14 +2,14 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"orderflow/internal/event"
+	"orderflow/internal/mq"
 	"orderflow/internal/naming"
 	"orderflow/internal/store"
 )
-
-const brokerPage = 512
 
 // Selection picks events. An empty field fits all.
 type Selection struct {
@@ -31,9 +31,10 @@ type picked struct {
 	context bool
 }
 
+func (s Selection) covers(at event.Time) bool { return at >= s.From && (s.To == 0 || at < s.To) }
+
 func (s Selection) fits(e event.Event, at event.Time) bool {
-	return at >= s.From && (s.To == 0 || at < s.To) &&
-		(s.OrderID == "" || s.OrderID == e.Data.OrderID) && (len(s.Types) == 0 || slices.Contains(s.Types, e.Type))
+	return s.covers(at) && (s.OrderID == "" || s.OrderID == e.Data.OrderID) && (len(s.Types) == 0 || slices.Contains(s.Types, e.Type))
 }
 
 // eachPicked hands over the selected events in pages, each order's in sequence
@@ -81,26 +82,33 @@ func (d *Deployment) pickFromHistory(ctx context.Context, s Selection, orderIDs 
 }
 
 func (d *Deployment) pickFromQueue(ctx context.Context, s Selection, queue naming.Queue, visit func([]picked) error) error {
-	end, err := d.admin.MaxOffset(ctx, queue)
-	if err != nil {
-		return err
-	}
-	offset, err := d.admin.OffsetAt(ctx, queue, s.From)
-	for err == nil && offset < end {
-		var messages []event.Message
-		if messages, err = d.admin.Read(ctx, d.group(d.services[0].Service, queue.Topic), queue, offset, brokerPage); len(messages) == 0 {
-			break
-		}
+	return s.scan(ctx, d.admin, d.group(d.services[0].Service, queue.Topic), queue, func(messages []event.Message) error {
 		var page []picked
 		for _, m := range messages {
 			if e, err := d.decoder.Decode(m); err == nil && s.fits(e.Event, m.Stored) {
 				page = append(page, picked{orderID: e.Data.OrderID, message: m})
 			}
 		}
-		last := messages[len(messages)-1]
-		if offset, err = last.Position.Offset+1, visit(page); s.To != 0 && last.Stored >= s.To {
-			break
+		return visit(page)
+	})
+}
+
+var errPastSpan = errors.New("the messages are past the span")
+
+// scan hands over the messages that a queue has stored within the selection's times.
+func (s Selection) scan(ctx context.Context, admin *mq.Admin, group string, queue naming.Queue, visit func([]event.Message) error) error {
+	first, end, err := admin.Span(ctx, queue, s.From)
+	if err != nil {
+		return err
+	}
+	err = admin.Scan(ctx, group, queue, first, end, func(page []event.Message) error {
+		if s.To != 0 && page[0].Stored >= s.To {
+			return errPastSpan
 		}
+		return visit(slices.DeleteFunc(page, func(m event.Message) bool { return !s.covers(m.Stored) }))
+	})
+	if errors.Is(err, errPastSpan) {
+		return nil
 	}
 	return err
 }

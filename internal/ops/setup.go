@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"orderflow/internal/config"
+	"orderflow/internal/intake"
 	"orderflow/internal/mq"
 	"orderflow/internal/naming"
 	"orderflow/internal/pace"
@@ -50,20 +51,23 @@ func (s Setup) Run(ctx context.Context) (store.Layout, error) {
 
 // isRefusal reports whether an error lasts until an operator changes something.
 func isRefusal(err error) bool {
-	return errors.Is(err, store.ErrUnfit) || errors.Is(err, setup.ErrInUse) || errors.Is(err, mq.ErrDenied) || errors.Is(err, mq.ErrUnsupported)
+	return errors.Is(err, store.ErrUnfit) || errors.Is(err, setup.ErrInUse) || errors.Is(err, intake.ErrOff) ||
+		errors.Is(err, mq.ErrDenied) || errors.Is(err, mq.ErrUnsupported)
 }
 
 func (s Setup) attempt(ctx context.Context) (store.Layout, error) {
 	if err := s.Redis.CheckDurability(ctx); err != nil {
 		return store.Layout{}, err
 	}
-	if err := setup.Migrate(ctx, s.Redis, s.Config); err != nil {
+	if err := setup.Migrate(ctx, s.Redis, s.Admin, s.Config); err != nil {
 		return store.Layout{}, err
 	}
 	layout, err := s.plan(ctx)
 	if err != nil {
 		return layout, err
 	}
+	readBefore := layout.IntakeTopics
+	layout.IntakeTopics = s.Config.IntakeTopics(layout.Topic())
 	brokers := naming.ByBroker(layout.Active())
 	// Whatever could be refused comes before the first change.
 	for broker, queues := range brokers {
@@ -81,9 +85,16 @@ func (s Setup) attempt(ctx context.Context) (store.Layout, error) {
 		}
 	}
 	for _, queues := range append(slices.Collect(maps.Values(brokers)), extras...) {
-		if err := s.provide(ctx, &layout, queues); err != nil {
+		err := s.provide(ctx, &layout, queues)
+		if topic := queues[0].Topic; err == nil && slices.Contains(layout.IntakeTopics, topic) && !slices.Contains(readBefore, topic) {
+			err = s.startIntake(ctx, &layout, queues)
+		}
+		if err != nil {
 			return layout, err
 		}
+	}
+	if !slices.Equal(readBefore, layout.IntakeTopics) {
+		slog.Info("the topics that are read for the plain form have changed", "from", readBefore, "to", layout.IntakeTopics)
 	}
 	// A producer that starts before there is a route would not look again for a while.
 	if err := s.Admin.Check(ctx, layout.Active()); err != nil {
@@ -161,12 +172,15 @@ func (s Setup) checkBroker(ctx context.Context, layout *store.Layout, broker str
 	return nil
 }
 
-// extraQueues returns the queues of the other topics that the services read, by broker.
+// extraQueues returns the queues of the other topics that are read, by broker.
 func (s Setup) extraQueues(ctx context.Context, layout *store.Layout) (shares [][]naming.Queue, err error) {
-	for _, topic := range layout.Topics(s.Config.RocketMQ.ExtraTopics)[1:] {
+	for _, topic := range slices.Concat(layout.Topics(s.Config.RocketMQ.ExtraTopics), layout.IntakeTopics) {
+		if topic == layout.Topic() {
+			continue
+		}
 		route, err := s.Admin.Route(ctx, topic)
 		if errors.Is(err, mq.ErrNoRoute) {
-			return nil, pace.Final(fmt.Errorf("rocketmq.extra_topics names %s, which no broker has", topic))
+			return nil, pace.Final(fmt.Errorf("rocketmq.extra_topics or plain_form.messages names %s, which no broker has", topic))
 		} else if err != nil {
 			return nil, err
 		}
@@ -197,12 +211,48 @@ func (s Setup) provide(ctx context.Context, layout *store.Layout, queues []namin
 	if err != nil {
 		return err
 	}
-	for service := range services {
-		if group := layout.Group(s.Config.Env, service, topic); !slices.Contains(groups, group) {
+	for _, group := range layout.Readers(s.Config.Env, slices.Collect(maps.Keys(services)), topic) {
+		if !slices.Contains(groups, group) {
 			if err := s.Admin.CreateGroup(ctx, broker, group); err != nil {
 				return err
 			}
 			slog.Info("created a group", "group", group, "broker", broker)
+		}
+	}
+	return nil
+}
+
+// startIntake has a new intake begin where the slowest service is. Every service has
+// taken what lies before that: as a dead letter or, in stored format 1, as an event.
+func (s Setup) startIntake(ctx context.Context, layout *store.Layout, queues []naming.Queue) error {
+	topic := queues[0].Topic
+	existing, err := s.Admin.Groups(ctx, queues[0].Broker)
+	if err != nil {
+		return err
+	}
+	services, err := activeServices(ctx, s.Config, s.Redis)
+	if err != nil {
+		return err
+	}
+	groups := []string{naming.IntakeGroup(s.Config.Env, topic)}
+	for _, service := range services {
+		if group := layout.Group(s.Config.Env, service, topic); slices.Contains(existing, group) {
+			groups = append(groups, group)
+		}
+	}
+	for _, queue := range queues {
+		offsets := make([]int64, len(groups))
+		for i, group := range groups {
+			offsets[i], err = s.Admin.GroupOffset(ctx, group, queue)
+			if err != nil {
+				return err
+			}
+		}
+		if offsets[0] > 0 || len(offsets) == 1 { // it has read this queue before, or no service has
+			continue
+		}
+		if err := s.Admin.Commit(ctx, groups[0], queue, slices.Min(offsets[1:])); err != nil {
+			return err
 		}
 	}
 	return nil

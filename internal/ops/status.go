@@ -19,6 +19,8 @@ type Status struct {
 	// Overpaid counts the orders whose buyers are owed an overpayment.
 	Overpaid store.Tally     `json:"overpaid"`
 	Services []ServiceStatus `json:"services"`
+	// Intake is nil unless foreign messages are read, or some are still held.
+	Intake *IntakeStatus `json:"intake,omitempty"`
 	// Queues is in the order of each service's QueueLag.
 	Queues []QueueStatus `json:"queues"`
 	// RedisMemory is how full Redis is, from 0 to 1.
@@ -31,6 +33,14 @@ type Status struct {
 	BrokersDown []string        `json:"brokersDown,omitempty"`
 	Producers   []store.Process `json:"producers"`
 	Alerts      []Alert         `json:"alerts"`
+}
+
+// Readers returns the services, and the intake if there is one.
+func (s *Status) Readers() []ServiceStatus {
+	if s.Intake == nil {
+		return s.Services
+	}
+	return append(slices.Clip(s.Services), s.Intake.ServiceStatus)
 }
 
 // QueueStatus is a queue, and how many messages it has ever had.
@@ -82,6 +92,10 @@ func (d *Deployment) Status(ctx context.Context) (Status, error) {
 		s.Replicas = replicasOf(s.Name, processes)
 		status.Services = append(status.Services, s)
 	}
+	status.Intake, err = d.intakeStatus(ctx, status.Producers)
+	if err != nil {
+		return status, err
+	}
 	if err := d.measureLag(ctx, &status); err != nil {
 		status.BrokerError = err.Error()
 	}
@@ -124,30 +138,43 @@ func (d *Deployment) measureLag(ctx context.Context, status *Status) error {
 		status.Queues = append(status.Queues, QueueStatus{queue, end})
 		for i := range status.Services {
 			s := &status.Services[i]
-			first, err := d.firstUnread(ctx, s.Name, queue)
-			if err != nil {
+			if err := d.addLag(ctx, s, d.group(s.Name, queue.Topic), queue, end); err != nil {
 				return err
 			}
-			var lag int64
-			for _, m := range first {
-				if lag = max(0, end-m.Position.Offset); s.LagSince == 0 || m.Stored < s.LagSince {
-					s.LagSince = m.Stored
-				}
-			}
-			s.Lag, s.QueueLag = s.Lag+lag, append(s.QueueLag, lag)
 		}
 	}
-	return nil
+	if status.Intake == nil {
+		return nil
+	}
+	return d.measureIntakeLag(ctx, &status.Intake.ServiceStatus)
 }
 
-// firstUnread returns the first message that a service has not acknowledged, if there is one.
-func (d *Deployment) firstUnread(ctx context.Context, service string, queue naming.Queue) ([]event.Message, error) {
-	group := d.group(service, queue.Topic)
-	offset, err := d.admin.GroupOffset(ctx, group, queue)
-	if err != nil {
-		return nil, err
+func (d *Deployment) measureIntakeLag(ctx context.Context, s *ServiceStatus) error {
+	queues, err := d.intake.Queues(ctx)
+	for _, queue := range queues {
+		end, err := d.admin.MaxOffset(ctx, queue)
+		if err == nil {
+			err = d.addLag(ctx, s, d.intake.Group(queue.Topic), queue, end)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return d.admin.Read(ctx, group, queue, offset, 1)
+	return err
+}
+
+// addLag adds what a group has not acknowledged of a queue, which ends at the given offset.
+func (d *Deployment) addLag(ctx context.Context, s *ServiceStatus, group string, queue naming.Queue, end int64) error {
+	first, err := d.admin.FirstUnread(ctx, group, queue)
+	var lag int64
+	for _, m := range first {
+		lag = max(0, end-m.Position.Offset)
+		if s.LagSince == 0 || m.Stored < s.LagSince {
+			s.LagSince = m.Stored
+		}
+	}
+	s.Lag, s.QueueLag = s.Lag+lag, append(s.QueueLag, lag)
+	return err
 }
 
 func skew(queues []QueueStatus, inUse []naming.Queue) float64 {

@@ -11,6 +11,7 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
+	"orderflow/internal/intake"
 	"orderflow/internal/naming"
 	"orderflow/internal/order"
 )
@@ -28,7 +29,7 @@ type Trace struct {
 	UserID    string       `json:"userId"`
 	PayAmount int64        `json:"payAmount"`
 	Currency  string       `json:"currency"`
-	// Foreign marks an order that came from another producer, and has no history here.
+	// Foreign marks an order that has had messages from the shop's own producers.
 	Foreign bool `json:"foreign"`
 	// Trimmed counts the first events, which retention has cut down.
 	Trimmed int          `json:"trimmed,omitzero"`
@@ -80,7 +81,7 @@ type Step struct {
 // It works without the brokers, less the message ids.
 func (d *Deployment) Trace(ctx context.Context, id string) (*Trace, error) {
 	queues, brokerErr := d.queues(ctx)
-	t, err := d.traceOrder(ctx, id, queues)
+	t, err := d.traceOrder(ctx, intake.OrderOf(id), queues)
 	if errors.Is(err, ErrUnknownOrder) {
 		var orderID string
 		if orderID, err = d.orderOfEvent(ctx, id, queues); err == nil {
@@ -131,17 +132,15 @@ func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.
 	if err != nil {
 		return nil, err
 	}
-	t := &Trace{OrderID: id, Foreign: len(orders[0].History) == 0, Trimmed: orders[0].Trimmed}
+	t := &Trace{OrderID: id, Foreign: len(orders[0].Held) > 0, Trimmed: orders[0].Trimmed}
 	for _, e := range orders[0].Events() {
 		d.entry(t, e.ID, e.Seq, e.Key()).Accepted = e.Time
+		t.Foreign = t.Foreign || e.Source != nil
 	}
-	state, furthest := orders[0].State, len(orders[0].History)
 	for i := range records {
-		record := records[i][0]
-		if d.addRecord(t, i, record); len(record.Receipts) > furthest {
-			state, furthest = record.Order, len(record.Receipts)
-		}
+		d.addRecord(t, i, records[i][0])
 	}
+	state := orders[0].State
 	t.Status, t.UserID, t.PayAmount, t.Currency = state.Status, state.UserID, state.PayAmount, state.Currency
 	d.addMessages(ctx, t, queues)
 	err = d.Cases(ctx, Filter{ID: id, AnyState: true}, t.addHeld)
@@ -151,11 +150,15 @@ func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.
 	return t, err
 }
 
-// addHeld leaves the metadata out. It is personal, and traces get pasted into tickets.
+// addHeld leaves out the metadata, and the bodies of foreign messages. They are
+// personal, and traces get pasted into tickets.
 func (t *Trace) addHeld(cases []Case) error {
 	for _, c := range cases {
 		for i, m := range c.Messages {
 			c.Messages[i].Body = string(event.WithoutMetadata([]byte(m.Body)))
+			if c.inIntake() {
+				c.Messages[i].Body, c.Messages[i].Binary = "", nil
+			}
 		}
 		t.Held = append(t.Held, c)
 	}
@@ -165,7 +168,7 @@ func (t *Trace) addHeld(cases []Case) error {
 // entry finds an event in the trace, or adds it.
 func (d *Deployment) entry(t *Trace, id event.ID, seq int, key event.Key) *TraceEvent {
 	for i := range t.Events {
-		if e := &t.Events[i]; seq != 0 && e.Sequence == seq || (seq == 0 || e.Sequence == 0) && e.Type == key.Type && e.Ref == key.Ref {
+		if e := &t.Events[i]; e.Sequence == seq {
 			return e
 		}
 	}
@@ -206,7 +209,7 @@ func (d *Deployment) addRecord(t *Trace, service int, record inbox.Record) {
 		note(w.EventID, w.Seq, w.Key, w.Message.Position, step)
 	}
 	for i := range t.Events { // retention has removed the receipt
-		if e := &t.Events[i]; e.Sequence != 0 && e.Sequence <= record.Cursor && !e.Steps[service].Over {
+		if e := &t.Events[i]; e.Sequence <= record.Cursor && !e.Steps[service].Over {
 			e.Steps[service] = Step{Service: name, Outcome: "handled", Over: true}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"orderflow/internal/display"
 	"orderflow/internal/inbox"
+	"orderflow/internal/naming"
 )
 
 // judge ends a trace with why the order is stuck, or that it is not.
@@ -30,11 +31,24 @@ func (d *Deployment) judge(ctx context.Context, t *Trace, brokerErr error) error
 			}
 		}
 	}
+	if doubt, err := d.doubtAboutIntake(ctx, t); doubt || err != nil {
+		return err
+	}
 	t.Done, t.Verdict = true, fmt.Sprintf("Done: every service has handled its %s.", display.Count(len(t.Events), "event"))
 	if skipped > 0 {
 		t.Verdict = fmt.Sprintf("Done, apart from %s by an operator.", display.Count(skipped, "skip"))
 	}
 	return nil
+}
+
+// doubtAboutIntake concludes a trace if one of the order's messages may be among those that overflowed.
+func (d *Deployment) doubtAboutIntake(ctx context.Context, t *Trace) (bool, error) {
+	spans, err := d.intake.SpanCount(ctx)
+	if spans > 0 {
+		const sentence = "Every service has handled its %s, but the intake has overflowed, and may have left more of its messages on the broker; to see where, run"
+		t.conclude(fmt.Sprintf(sentence, display.Count(len(t.Events), "event")), "orderctl parked list --service "+naming.Intake)
+	}
+	return spans > 0, err
 }
 
 func (t *Trace) conclude(sentence, command string) {
@@ -54,6 +68,12 @@ func (c Case) explain() (sentence, command string) {
 	if strings.HasPrefix(id, "-") {
 		target = "--service " + c.Service + " -- " + id
 	}
+	switch {
+	case c.inIntake() && c.State == Dead:
+		return fmt.Sprintf("Stuck: a message (%s) was rejected, because %s; to see it, run", what, cause), "orderctl parked show " + target
+	case c.inIntake():
+		return fmt.Sprintf("Waiting: a message (%s) is not allowed yet, because %s; send the missing step, or run", what, cause), "orderctl parked skip --reason WHY " + target
+	}
 	switch c.State {
 	case inbox.Parked:
 		return fmt.Sprintf("Stuck: %s has parked %s because %s; once that is mended, run", c.Service, what, cause), "orderctl parked retry " + target
@@ -64,9 +84,6 @@ func (c Case) explain() (sentence, command string) {
 	case Dead:
 		return fmt.Sprintf("Stuck: %s could not read a message of this order (%s); to see it, run", c.Service, cause), "orderctl parked show " + target
 	default:
-		if c.Messages[0].Sequence == 0 {
-			return fmt.Sprintf("Stuck in %s, where %s; send the missing event, or run", c.Service, cause), "orderctl parked skip --reason WHY " + target
-		}
 		return fmt.Sprintf("Stuck in %s, where %s; to deliver it from the history, run", c.Service, cause), "orderctl replay --apply --order " + id
 	}
 }
@@ -85,7 +102,7 @@ func (d *Deployment) judgeUnderWay(ctx context.Context, t *Trace, e TraceEvent, 
 		return err
 	}
 	replicas, producers := replicasOf(step.Service, processes), replicasOf("", processes)
-	trimmed, gone := e.Sequence != 0 && e.Sequence <= t.Trimmed, e.Message == nil || e.Message.ID == ""
+	trimmed, gone := e.Sequence <= t.Trimmed, e.Message == nil || e.Message.ID == ""
 	unpublished := !trimmed && e.Message == nil && !watch.Published(t.OrderID)
 	replay := "orderctl replay --apply --order " + display.Word(t.OrderID)
 	switch why := (&ServiceStatus{Replicas: replicas}).Pause(); {

@@ -37,15 +37,19 @@ var eventTypes = map[Action]event.Type{
 
 // Command asks for one step in an order's life.
 type Command struct {
-	Action Action
+	Action Action `cbor:"1,keyasint"`
 	// Event holds the type of the event that is asked for, and the data that the
 	// sender gave. The order supplies the rest.
-	Event event.Event
+	Event event.Event `cbor:"2,keyasint"`
 	// Arrived is when the command reached the deployment.
-	Arrived event.Time
+	Arrived event.Time `cbor:"3,keyasint,omitzero"`
+	// Given holds the fields that have a value.
+	Given fieldSet `cbor:"4,keyasint"`
 
-	// given holds the fields that have a value, and null those that were written as null or as empty text.
-	given, null fieldSet
+	// null holds the fields that were written as null or as empty text.
+	null fieldSet
+	// reported marks the command of a Report.
+	reported bool
 }
 
 // OrderID returns the id of the command's order.
@@ -62,7 +66,7 @@ func (c *Command) check() error {
 	for place := range fields {
 		f := &fields[place]
 		required := slices.Contains(f.required, c.Action)
-		switch given := c.given.has(place); {
+		switch given := c.Given.has(place); {
 		case required && !given:
 			return fieldError(f.name, "is required")
 		case given && !required && !slices.Contains(f.optional, c.Action):
@@ -80,27 +84,27 @@ const useMetadata = "; the shop's own fields go in metadata"
 // checkCombination finds values that do not fit the action, or each other.
 func (c *Command) checkCombination() error {
 	d, hasItems := &c.Event.Data, len(c.Event.Data.Items) > 0
-	emptyItems := c.given.has(itemsField) && !hasItems
+	emptyItems := c.Given.has(itemsField) && !hasItems
 	switch action := c.Action; {
 	case action == Create && d.PayOnDelivery && d.PayBy != 0:
 		return fieldError("payBy", "cannot go with payOnDelivery")
 	case action == Amend && emptyItems:
 		return fieldError("items", "is empty; leave it out to keep the order's items")
-	case action == Amend && !c.given.has(payAmountField) && !hasItems && d.PayBy == 0:
+	case action == Amend && !c.Given.has(payAmountField) && !hasItems && d.PayBy == 0:
 		return fieldError("payAmount", "is required, unless items or payBy is given")
 	case action == Ship && emptyItems:
 		return fieldError("items", "is empty; leave it out to ship all that is left")
 	case action == Refund && d.PaymentID != "" && (hasItems || d.Restock):
 		return fieldError("paymentId", "returns an overpayment, which has no items to take back or restock")
-	case action == Refund && c.given.has(itemsField) && !c.given.has(amountField):
+	case action == Refund && c.Given.has(itemsField) && !c.Given.has(amountField):
 		return fieldError("amount", "is required with items, and may be 0")
-	case action == Refund && !c.given.has(amountField) && (c.null.has(paymentIDField) || c.null.has(itemsField)):
+	case action == Refund && !c.Given.has(amountField) && (c.null.has(paymentIDField) || c.null.has(itemsField)):
 		return fieldError("amount", "is required where paymentId or items is empty; leave those out to refund all that is left")
 	case len(d.Returned) > 0 && len(event.Subtract(d.Returned, event.Counts(d.Items))) > 0:
 		return fieldError("returned", "must be a part of items")
 	case action == Refund && d.Restock && !hasItems:
 		return fieldError("restock", "needs items, to say which goods are back")
-	case (action == Overpay || action == Refund && d.PaymentID != "") && c.given.has(amountField) && d.Amount == 0:
+	case (action == Overpay || action == Refund && d.PaymentID != "") && c.Given.has(amountField) && d.Amount == 0:
 		return fieldError("amount", "must be above 0")
 	case action == OwnEvent:
 		return event.CheckOwnType(c.Event.Type)

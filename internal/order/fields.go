@@ -21,7 +21,8 @@ type field struct {
 }
 
 // fields lists every field of every command. Reading a command, checking it,
-// telling a repeat from a conflict, and retention all follow this table.
+// telling a repeat from a conflict, and retention all follow this table. Waiting
+// commands are stored with their fields' places, so a new row goes at the end.
 var fields = []field{
 	{name: "orderId", value: text(func(e *event.Event) *string { return &e.Data.OrderID }), required: Actions},
 	{name: "userId", value: text(func(e *event.Event) *string { return &e.Data.UserID }), required: on(Create)},
@@ -80,6 +81,7 @@ func placeOf(name string) int {
 type fieldSet uint32
 
 func (s *fieldSet) add(place int)     { *s |= 1 << place }
+func (s *fieldSet) remove(place int)  { *s &^= 1 << place }
 func (s fieldSet) has(place int) bool { return s&(1<<place) != 0 }
 
 // The rules must tell a 0, an empty list or a null in these fields from none.

@@ -55,28 +55,3 @@ func FuzzCommands(f *testing.F) {
 		}
 	})
 }
-
-func FuzzPlainForm(f *testing.F) {
-	f.Add("CREATED", "O1", []byte(`{"userId":1,"payAmount":"1.99E2","items":[{"skuId":1,"quantity":1}],"time":1798869600123,"x":[1]}`), true)
-	f.Add("order-refunded", "e O1", []byte(`{"eventId":"e","refund_amount":5}`), false)
-	f.Add("", "", []byte(`{"eventType":"ship","orderId":7,"items":[{"sku":"A","quantity":1}]}`), false)
-	f.Fuzz(func(t *testing.T, tag, key string, body []byte, major bool) {
-		decoder := event.Decoder{Env: "dev", PlainForm: &event.PlainForm{Major: major, Currency: "CNY"}}
-		r, err := decoder.Decode(event.Message{Tag: tag, Key: key, Body: body, Stored: 1})
-		if err != nil || r.Plain == nil || !r.Known() {
-			return
-		}
-		for _, status := range []order.Status{order.None, order.Created, order.Shipped} {
-			state := order.State{Status: status}
-			if status != order.None {
-				state = order.State{Status: status, UserID: "U", PayAmount: 1000, Currency: "CNY", Unshipped: []event.Count{{SKU: "A", Quantity: 1}}}
-			}
-			complete := r
-			if complete.Data, err = state.Complete(r); err == nil {
-				requireReadable(t, complete.Event)
-				_, err = complete.AsCloudEvent("dev")
-				require.NoError(t, err)
-			}
-		}
-	})
-}

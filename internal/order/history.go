@@ -55,6 +55,25 @@ func (o *Order) shippedGoods() []event.Count {
 	return goods
 }
 
+// releasedGoods returns the pieces that were refunded as unshipped and are in no package,
+// and those of them whose refund said to restock.
+func (o *Order) releasedGoods() (all, toRestock []event.Count) {
+	var released, restocked []event.Item
+	for refund := range o.each(event.OrderRefunded) {
+		pieces := event.ItemsOf(refund.Released())
+		released = append(released, pieces...)
+		if refund.Restock {
+			restocked = append(restocked, pieces...)
+		}
+	}
+	unpacked, toRestock := event.Counts(o.Items()), event.Counts(restocked)
+	for shipment := range o.each(event.OrderShipped) {
+		unpacked = event.Remove(unpacked, event.Counts(shipment.Items))
+		toRestock = event.Remove(toRestock, shipment.Returned)
+	}
+	return event.Common(event.Counts(released), event.Remove(unpacked, o.State.Unshipped)), toRestock
+}
+
 // overpayments returns, for the id of each overpayment, how much of it is not returned yet.
 func (o *Order) overpayments() map[string]int64 {
 	owed := map[string]int64{}

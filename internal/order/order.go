@@ -16,7 +16,12 @@ type Order struct {
 	Trimmed int `cbor:"3,keyasint,omitempty"`
 	// Checkpoint is set if the first events have lost their items, as retention did to them in stored format 1.
 	Checkpoint *Checkpoint `cbor:"4,keyasint,omitempty"`
+	// Held holds the offers that wait or were rejected. The order need not exist for that.
+	Held []Offer `cbor:"5,keyasint,omitempty"`
 }
+
+// Empty reports whether there is nothing to store.
+func (o *Order) Empty() bool { return len(o.History) == 0 && len(o.Held) == 0 }
 
 // Checkpoint says what was unshipped after an order's first events.
 type Checkpoint struct {

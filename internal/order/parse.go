@@ -20,6 +20,15 @@ var (
 // Parse reads and checks a command in JSON. The action and order id are those
 // that the URL names, or empty.
 func Parse(text []byte, action Action, orderID string) (Command, error) {
+	c, err := decode(text, action, orderID)
+	if err != nil {
+		return Command{}, err
+	}
+	err = c.finish()
+	return c, err
+}
+
+func decode(text []byte, action Action, orderID string) (Command, error) {
 	if len(text) > MaxCommandSize {
 		return Command{}, ErrTooLarge
 	}
@@ -27,20 +36,23 @@ func Parse(text []byte, action Action, orderID string) (Command, error) {
 	if err := json.Unmarshal(text, (*request)(&c), strict); err != nil {
 		return Command{}, explain(err)
 	}
-	if err := c.address(action, orderID); err != nil {
-		return Command{}, err
-	}
+	err := c.address(action, orderID)
+	return c, err
+}
+
+// finish checks a decoded command, and brings it into its one form.
+func (c *Command) finish() error {
 	d := &c.Event.Data
 	d.Currency = strings.ToUpper(d.Currency)
 	if err := c.check(); err != nil {
-		return Command{}, err
+		return err
 	}
 	c.Event.Type = c.eventType()
 	if len(d.Items) > 1 {
 		d.Items = event.MergeItems(d.Items)
-		return c, event.CheckCounts("items", event.Counts(d.Items))
+		return event.CheckCounts("items", event.Counts(d.Items))
 	}
-	return c, nil
+	return nil
 }
 
 // address gives c the action and order id of its URL.
@@ -57,7 +69,7 @@ func (c *Command) address(action Action, orderID string) error {
 		return fieldError("orderId", "differs from the URL")
 	}
 	c.Event.Data.OrderID = orderID
-	c.given.add(orderIDField)
+	c.Given.add(orderIDField)
 	return nil
 }
 
@@ -116,7 +128,7 @@ func (r *request) readMember(from *jsontext.Decoder) error {
 	if value.isMissing(&r.Event) {
 		r.null.add(place)
 	} else {
-		r.given.add(place)
+		r.Given.add(place)
 	}
 	return err
 }

@@ -21,7 +21,7 @@ func (o *Order) Earlier(c *Command) (e event.Event, found bool, err error) {
 		first := o.Event(i)
 		if field := c.differsFrom(&first, i < o.Trimmed); field != "" {
 			conflict := o.conflict("%s was already accepted with a different %s", c.Action, field)
-			conflict.Surplus = c.Action == Pay && c.Event.Data.PaymentID != first.Data.PaymentID && c.Event.Data.PaymentID != ""
+			conflict.Surplus = c.Action == Pay && c.namesAnotherPayment(first.Data.PaymentID)
 			return e, false, conflict
 		}
 		return first, true, nil
@@ -29,18 +29,30 @@ func (o *Order) Earlier(c *Command) (e event.Event, found bool, err error) {
 	return e, false, nil
 }
 
+func (c *Command) namesAnotherPayment(paymentID string) bool {
+	named := c.Event.Data.PaymentID
+	return named != "" && named != paymentID && (paymentID != "" || !c.reported)
+}
+
 // differsFrom names a field in which c departs from an earlier event, or returns "".
 // A creation must repeat whole, while a later step may leave its optional fields out.
+// For a report, any field that either of the two lacks matches.
 func (c *Command) differsFrom(earlier *event.Event, trimmed bool) string {
 	if earlier.Type != c.Event.Type {
 		return "paymentId"
 	}
+	if c.reported && earlier.Type == event.OrderClosed && earlier.Data.PayBy != 0 {
+		return "" // the timer's close, whose reason is not the sender's
+	}
 	asked := c.Event
 	asked.Data.Currency = cmp.Or(asked.Data.Currency, event.DefaultCurrency)
 	for place, f := range fields {
-		compared := !f.mayDiffer && (c.Action == Create || c.given.has(place))
-		dropped := (trimmed && f.personal || earlier.Partial) && f.value.isMissing(earlier)
-		if compared && !dropped && !f.value.equal(&asked, earlier) {
+		compared := !f.mayDiffer && (c.Action == Create && !c.reported || c.Given.has(place))
+		mayBeUnknown := c.reported || earlier.Partial || trimmed && f.personal
+		// A part that came in the plain form may have been given the sum of several.
+		estimated := earlier.Partial && earlier.Source != nil && (place == amountField || place == itemsField)
+		unknown := estimated || mayBeUnknown && f.value.isMissing(earlier)
+		if compared && !unknown && !f.value.equal(&asked, earlier) {
 			return f.name
 		}
 	}

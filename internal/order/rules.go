@@ -59,7 +59,7 @@ func (o *Order) decide(c *Command, d *event.Data) error {
 		return nil
 	case s.Status == None:
 		return ErrNotFound
-	case c.given.has(amountField) && d.Amount == 0 && len(d.Items) == 0 && s.PayAmount > 0:
+	case c.Given.has(amountField) && d.Amount == 0 && len(d.Items) == 0 && s.PayAmount > 0:
 		return fieldError("amount", "must be above 0, unless items are refunded; leave it out to refund all that is left")
 	case !o.allows(c):
 		conflict := o.conflict("cannot %s this order", c.Action)
@@ -67,22 +67,22 @@ func (o *Order) decide(c *Command, d *event.Data) error {
 		return conflict
 	}
 	d.UserID, d.Currency, d.PayOnDelivery = s.UserID, s.Currency, s.PayOnDelivery
-	if !c.given.has(payAmountField) {
+	if !c.Given.has(payAmountField) {
 		d.PayAmount = s.PayAmount
 	}
 	switch c.Event.Type {
 	case event.OrderAmended:
 		return o.amend(d)
 	case event.OrderPaid:
-		return o.pay(d, cmp.Or(d.OccurredAt, c.Arrived))
+		return o.pay(d, c.madeAt())
 	case event.OrderShipped:
-		return o.ship(d)
+		return o.ship(d, c.reported)
 	case event.OrderCancelled:
 		d.Returned = o.shippedGoods()
 	case event.OrderClosed:
 		return o.close(d)
 	case event.OrderRefunded:
-		return o.refund(d, c.given)
+		return o.refund(d, c.Given)
 	case event.OrderOverpaid:
 		return o.overpay(d)
 	case event.OrderOverpaymentReturned:
@@ -96,6 +96,8 @@ func (o *Order) decide(c *Command, d *event.Data) error {
 func (o *Order) allows(c *Command) bool {
 	status, due := o.State.Status, o.State.PaymentDue
 	underWay := status == Paid || status == Shipped || status == Received
+	// Senders do not keep order, so a package or receipt may be reported after the refund that followed it.
+	overtaken := c.reported && status == Refunded
 	switch c.Event.Type {
 	case event.OrderCreated:
 		return false
@@ -104,9 +106,9 @@ func (o *Order) allows(c *Command) bool {
 	case event.OrderPaid:
 		return status == Created || due || status == Closed && o.missedPayBy() != 0
 	case event.OrderShipped:
-		return underWay || due
+		return underWay || due || overtaken
 	case event.OrderReceived:
-		return status == Shipped
+		return status == Shipped || overtaken && o.State.Packages > 0
 	case event.OrderCancelled:
 		return status == Created || due
 	case event.OrderRefunded: // goods often come back after the order is over

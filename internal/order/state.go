@@ -67,7 +67,7 @@ func (s *State) Apply(e *event.Event) {
 	case event.OrderShipped:
 		s.Packages++
 		s.Unshipped = event.Remove(s.Unshipped, event.Counts(d.Items))
-		if s.Status != Received && s.Status != Refunded { // in the plain form a package can follow the refund
+		if s.Status != Received && s.Status != Refunded { // a package can be reported after the refund
 			s.Status = Shipped
 		}
 	case event.OrderReceived:

@@ -42,21 +42,50 @@ func (o *Order) pay(d *event.Data, madeAt event.Time) error {
 	return nil
 }
 
-func (o *Order) ship(d *event.Data) error {
+func (o *Order) ship(d *event.Data, reported bool) error {
 	s := &o.State
 	switch {
 	case s.Packages >= MaxParts:
 		return o.conflict("an order can have at most %d packages", MaxParts)
+	case reported:
+		return o.shipAsReported(d)
 	case s.Itemized && len(s.Unshipped) == 0:
 		return o.conflict("every item has been shipped or refunded")
 	case len(d.Items) == 0:
 		d.Items = event.ItemsOf(s.Unshipped)
 		return nil
+	default:
+		return o.refuseExcess(event.Remove(event.Counts(d.Items), s.Unshipped))
 	}
-	if excess := event.Remove(event.Counts(d.Items), s.Unshipped); len(excess) > 0 {
+}
+
+func (o *Order) refuseExcess(excess []event.Count) error {
+	if len(excess) > 0 {
 		return o.conflict("the package holds %d more of %q than is left to ship", excess[0].Quantity, excess[0].SKU)
 	}
 	return nil
+}
+
+// shipAsReported takes a package that has already left. It may hold pieces which a
+// refund that overtook it has released, and list the items of an order that listed none.
+func (o *Order) shipAsReported(d *event.Data) error {
+	s := &o.State
+	switch {
+	case !s.Itemized:
+		return nil
+	case len(d.Items) == 0 && len(s.Unshipped) == 0 && s.Packages == 0:
+		d.Items = event.ItemsOf(event.Counts(o.Items()))
+	case len(d.Items) == 0:
+		d.Items = event.ItemsOf(s.Unshipped)
+	}
+	beyond := event.Remove(event.Counts(d.Items), s.Unshipped)
+	if len(beyond) == 0 {
+		return nil
+	}
+	released, toRestock := o.releasedGoods()
+	d.Returned = event.Common(beyond, toRestock)
+	d.Restock = len(d.Returned) > 0
+	return o.refuseExcess(event.Remove(beyond, released))
 }
 
 // OverdueReason is the reason of an order that the timer has closed.

@@ -17,6 +17,9 @@ func (o *Order) Trim() {
 		if !keepMetadata {
 			e.Data.DropMetadata()
 		}
+		if e.Source != nil && !keepMetadata {
+			e.Source = &event.Source{Fingerprint: e.Source.Fingerprint, Position: e.Source.Position, EventID: e.Source.EventID}
+		}
 	}
 	o.Trimmed = len(o.History)
 }

@@ -10,28 +10,28 @@ import (
 	"orderflow/internal/store"
 )
 
-// trackDeadline indexes an order with a payBy for as long as it is unpaid. A backfilled
-// one is left out: its payment may come in the plain form, which no producer sees.
-func trackDeadline(tx *store.Tx, o *order.Order, e *event.Event, was order.Status) {
-	switch unpaid := o.State.Status == order.Created; {
-	case o.History[0].Backfill:
-	case unpaid && e.Data.PayBy != 0:
-		tx.Index(tx.Shard.Deadlines(), o.ID, e.Data.PayBy)
-	case !unpaid && was == order.Created && o.PayBy() != 0:
-		tx.Unindex(tx.Shard.Deadlines(), o.ID)
-	}
-}
-
 // CloseOverdue closes the orders that are unpaid at their payBy. It closes none
 // until the deployment has been taking commands for the grace period without a
 // break, so that a payment which it could not take has time to come again.
 //
+// Nor does it get ahead of a payment that waits in a source: readUpTo returns the time up
+// to which they have all been read.
+//
 // Each close is an ordinary command, so it cannot overwrite a payment at the same moment.
-func (o *Orders) CloseOverdue(ctx context.Context, grace time.Duration) (failure error) {
+func (o *Orders) CloseOverdue(ctx context.Context, grace time.Duration, readUpTo func(context.Context) (event.Time, error)) (failure error) {
 	cutoff, safe := o.availability.cutoff(grace)
 	if !safe {
 		return nil
 	}
+	first, err := o.db.Tally(ctx, store.Shard.Deadlines)
+	if err != nil || first.Orders == 0 || first.Since > cutoff {
+		return err
+	}
+	read, err := readUpTo(ctx)
+	if err != nil {
+		return err
+	}
+	cutoff = min(cutoff, read)
 	for _, shard := range o.db.Shards {
 		for page, err := range o.db.Indexed(ctx, shard.Deadlines(), 0, cutoff) {
 			if err != nil {

@@ -119,15 +119,25 @@ func (o *Orders) accept(ord *order.Order, c *order.Command, from Origin, tx *sto
 		return e, err
 	}
 	e.Time, e.TraceParent, e.Backfill = tx.Now, from.TraceParent, from.Backfill
-	if err := enqueue(tx, e, o.db.Env); err != nil {
+	if err := o.publish(tx, &e); err != nil {
 		return e, err
 	}
-	was := ord.State.Status
+	before := outlineOf(ord)
 	ord.Record(e)
-	tx.Digest(tx.Shard.Accepted(), &e)
-	trackDeadline(tx, ord, &e, was)
-	trackOverpayments(tx, ord, &e)
+	if len(ord.Held) > 0 {
+		o.conclude(tx, ord.Release(tx.Now))
+	}
+	reindex(tx, ord, before)
 	return e, nil
+}
+
+// publish puts a new event into the outbox.
+func (o *Orders) publish(tx *store.Tx, e *event.Event) error {
+	if err := enqueue(tx, *e, o.db.Env); err != nil {
+		return err
+	}
+	tx.Digest(tx.Shard.Accepted(), e)
+	return nil
 }
 
 // Backlog is what waits for the broker.

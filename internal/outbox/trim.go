@@ -18,6 +18,11 @@ func (o *Orders) Trim(orders []order.Order) error {
 			return false
 		}
 		ord.Trim()
+		for _, e := range ord.History {
+			if e.Source != nil && e.Source.EventID != "" {
+				tx.DeleteField(tx.Shard.Aliases(), e.Source.EventID)
+			}
+		}
 		tx.Unindex(tx.Shard.Activity(), ord.ID)
 		return true
 	})...)

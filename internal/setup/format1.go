@@ -30,8 +30,23 @@ type format1Event struct {
 	Backfill    bool   `cbor:"7,keyasint"`
 }
 
+// format1Record is a service's record of an order in stored format 1. It had a copy of the
+// order's state, and its receipts and waiting events had no sequence number if they came in the plain form.
+type format1Record struct {
+	inbox.Record
+
+	Order order.State `cbor:"2,keyasint"`
+}
+
+// task returns the task in the warehouse's record. One that is missing or damaged has no items.
+func (r *format1Record) task() warehouse.Fulfilment {
+	state, _ := warehouse.FromFormat1(r.State)
+	task, _ := warehouse.FulfilmentOf("", state)
+	return task
+}
+
 // convertOrder gets the warehouse's record of the order, which may be empty.
-func convertOrder(orderID string, old *format1Order, inWarehouse *inbox.Record) order.Order {
+func convertOrder(orderID string, old *format1Order, inWarehouse *format1Record) order.Order {
 	o := order.Order{ID: orderID, Trimmed: old.Trimmed}
 	for i, was := range old.History {
 		e := event.Event{ID: was.ID, Type: was.Type, Time: was.Time, Data: was.Data.Data, TraceParent: was.TraceParent, Backfill: was.Backfill}
@@ -44,7 +59,7 @@ func convertOrder(orderID string, old *format1Order, inWarehouse *inbox.Record) 
 	}
 	o.State = old.State // recording trimmed events cannot give it
 	if old.Trimmed > 0 && old.State.Itemized {
-		recoverItems(&o, inWarehouse)
+		recoverItems(&o, inWarehouse.task())
 	}
 	return o
 }
@@ -52,9 +67,8 @@ func convertOrder(orderID string, old *format1Order, inWarehouse *inbox.Record) 
 // recoverItems gives a trimmed order back the items that it was for, and those that
 // it has not shipped. Format 1 dropped the latter at the receipt, though a package
 // may follow that. The warehouse's task, which retention leaves whole, has both.
-func recoverItems(o *order.Order, inWarehouse *inbox.Record) {
+func recoverItems(o *order.Order, task warehouse.Fulfilment) {
 	var ordered, unshipped []event.Count
-	task, _ := warehouse.FulfilmentOf(o.ID, inWarehouse.State) // a damaged one has no items
 	for _, line := range task.Items {
 		ordered = append(ordered, event.Count{SKU: line.SKU, Quantity: line.Quantity})
 		unshipped = append(unshipped, event.Count{SKU: line.SKU, Quantity: line.Quantity - line.Shipped})

@@ -10,12 +10,16 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"orderflow/internal/config"
 	"orderflow/internal/inbox"
+	"orderflow/internal/mq"
+	"orderflow/internal/naming"
 	"orderflow/internal/order"
+	"orderflow/internal/outbox"
 	"orderflow/internal/pace"
 	"orderflow/internal/service/points"
 	"orderflow/internal/service/warehouse"
@@ -34,7 +38,7 @@ var ErrInUse = errors.New("the data must be migrated while no other program runs
 
 // Migrate converts an environment's data, if it is in format 1. It is safe to
 // interrupt, and to run again.
-func Migrate(ctx context.Context, conn *store.Conn, cfg *config.Config) error {
+func Migrate(ctx context.Context, conn *store.Conn, admin *mq.Admin, cfg *config.Config) error {
 	db, err := conn.OpenOutdated(ctx)
 	if db == nil {
 		return err
@@ -46,7 +50,8 @@ func Migrate(ctx context.Context, conn *store.Conn, cfg *config.Config) error {
 	if err := db.SetMigrating(ctx, true); err != nil {
 		return err
 	}
-	if err := convertRecords(ctx, db, cfg); err != nil {
+	m := &migration{db: db, admin: admin, cfg: cfg, orders: outbox.NewOrders(db, math.MaxInt64)}
+	if err := m.run(ctx); err != nil {
 		return err
 	}
 	return db.SetMigrating(ctx, false)
@@ -75,68 +80,113 @@ func awaitQuiet(ctx context.Context, db *store.DB) error {
 	return nil
 }
 
-// convertRecords takes the warehouse first, because the orders get back from it what
-// retention had dropped. The points in turn need the orders.
-func convertRecords(ctx context.Context, db *store.DB, cfg *config.Config) error {
-	recorded, err := db.Services(ctx)
+const oldFormat = 1
+
+type migration struct {
+	db     *store.DB
+	admin  *mq.Admin
+	cfg    *config.Config
+	orders *outbox.Orders
+
+	services []string
+	// queues holds those that plain-form messages can be on, once they have been looked up.
+	queues []naming.Queue
+}
+
+// run takes the orders first, while the warehouse's records still have what retention
+// dropped from them. The services' records in turn need the orders.
+func (m *migration) run(ctx context.Context) error {
+	recorded, err := m.db.Services(ctx)
 	if err != nil {
 		return err
 	}
-	builtIn := func(name string) bool { return !cfg.Services[name].Custom }
-	orders := store.Conversion[format1Order, inbox.Record, order.Order]{From: 1, Table: store.Shard.Orders, Convert: convertOrder}
-	if builtIn(warehouse.Name) {
-		orders.RelatedTable = recordsOf(warehouse.Name)
-		convertTask := func(state []byte, _ *order.Order) ([]byte, error) { return warehouse.FromFormat1(state) }
-		if err := convertService(ctx, db, warehouse.Name, nil, convertTask); err != nil {
-			return err
-		}
-		delete(recorded, warehouse.Name)
-	}
-	converted, err := orders.Run(ctx, db)
+	m.services = slices.Sorted(maps.Keys(recorded))
+	orders := store.Conversion[format1Order, order.Order]{From: oldFormat, Table: store.Shard.Orders, Convert: m.convertOrders}
+	converted, err := orders.Run(ctx, m.db)
 	if err != nil {
 		return err
 	}
 	slog.Info("migrated the orders", "records", converted)
-	for _, name := range slices.Sorted(maps.Keys(recorded)) {
-		if name == points.Name && builtIn(name) {
-			err = convertService(ctx, db, name, store.Shard.Orders, points.Rule(cfg.Points.Price).FromFormat1)
-		} else {
-			err = convertService(ctx, db, name, nil, keepState)
+	for _, name := range m.services {
+		records := store.Conversion[format1Record, inbox.Record]{
+			From:  oldFormat,
+			Table: func(shard store.Shard) string { return shard.Inbox(name).Records() },
+			Convert: func(ctx context.Context, ids []string, old []format1Record, tx *store.Tx) ([]inbox.Record, error) {
+				return m.convertRecords(ctx, name, ids, old, tx)
+			},
 		}
+		converted, err := records.Run(ctx, m.db)
 		if err != nil {
 			return err
 		}
+		slog.Info("migrated a service", "service", name, "records", converted)
 	}
 	return nil
 }
 
-// stateConverter converts a handler's stored state for an order.
-type stateConverter func(state []byte, o *order.Order) ([]byte, error)
-
-func keepState(state []byte, _ *order.Order) ([]byte, error) { return state, nil }
-
-func recordsOf(service string) func(store.Shard) string {
-	return func(shard store.Shard) string { return shard.Inbox(service).Records() }
+// isBuiltIn reports whether a service is the built-in one of a name, and not the user's own.
+func (m *migration) isBuiltIn(service, name string) bool {
+	return service == name && !m.cfg.Services[service].Custom
 }
 
-// convertService converts the handler's state in each record, whose other parts are the
-// same in both formats. The converter gets the order only if the table of orders is given.
-func convertService(ctx context.Context, db *store.DB, name string, orders func(store.Shard) string, convertState stateConverter) error {
-	conversion := store.Conversion[inbox.Record, order.Order, inbox.Record]{
-		From: 1, Table: recordsOf(name), RelatedTable: orders,
-		Convert: func(orderID string, record *inbox.Record, o *order.Order) inbox.Record {
-			state, err := convertState(record.State, o)
+func (m *migration) oldRecords(ctx context.Context, service string, shard store.Shard, ids []string) ([]format1Record, error) {
+	return store.ReadFormat[format1Record](ctx, m.db, oldFormat, shard.Inbox(service).Records(), ids)
+}
+
+func (m *migration) convertOrders(ctx context.Context, ids []string, old []format1Order, tx *store.Tx) (orders []order.Order, err error) {
+	inWarehouse := make([]format1Record, len(ids))
+	if m.isBuiltIn(warehouse.Name, warehouse.Name) {
+		inWarehouse, err = m.oldRecords(ctx, warehouse.Name, tx.Shard, ids)
+	}
+	for i, id := range ids {
+		orders = append(orders, convertOrder(id, &old[i], &inWarehouse[i]))
+	}
+	return orders, err
+}
+
+func (m *migration) convertRecords(ctx context.Context, service string, ids []string, old []format1Record, tx *store.Tx) ([]inbox.Record, error) {
+	if err := m.adoptPlainForm(ctx, tx.Shard, ids, old); err != nil {
+		return nil, err
+	}
+	orders, err := m.readOrders(ctx, tx.Shard, ids)
+	if err != nil {
+		return nil, err
+	}
+	records := make([]inbox.Record, len(ids))
+	for i, id := range ids {
+		records[i] = old[i].Record
+		if old[i].hasPlainForm() {
+			records[i], err = renumber(&old[i], &orders[i], service, tx)
 			if err != nil {
-				slog.Warn("left a damaged state as it is", "service", name, "order", orderID, "error", err)
-				return *record
+				return nil, err
 			}
-			record.State = state
-			return *record
-		},
+		}
+		state, err := m.convertState(service, records[i].State, &orders[i])
+		if err != nil {
+			slog.Warn("left a damaged state as it is", "service", service, "order", id, "error", err)
+			continue
+		}
+		records[i].State = state
 	}
-	converted, err := conversion.Run(ctx, db)
-	if err == nil {
-		slog.Info("migrated a service", "service", name, "records", converted)
+	return records, nil
+}
+
+// readOrders reads orders that have been converted. A damaged one is read as none.
+func (m *migration) readOrders(ctx context.Context, shard store.Shard, ids []string) ([]order.Order, error) {
+	orders, err := store.ReadFormat[order.Order](ctx, m.db, store.Format, shard.Orders(), ids)
+	for i := range orders {
+		orders[i].Env, orders[i].ID = m.db.Env, ids[i]
 	}
-	return err
+	return orders, err
+}
+
+func (m *migration) convertState(service string, state []byte, o *order.Order) ([]byte, error) {
+	switch {
+	case m.isBuiltIn(service, warehouse.Name):
+		return warehouse.FromFormat1(state)
+	case m.isBuiltIn(service, points.Name):
+		return points.Rule(m.cfg.Points.Price).FromFormat1(state, o)
+	default:
+		return state, nil
+	}
 }

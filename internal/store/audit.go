@@ -12,6 +12,12 @@ import (
 
 const actionField = "a"
 
+// What operators do to held orders and commands, as the audit log names it.
+const (
+	Retry = "retry"
+	Skip  = "skip"
+)
+
 // Operator is a person at work, and their stated reason.
 type Operator struct {
 	Name   string `json:"by"               cbor:"1,keyasint"`

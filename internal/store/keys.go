@@ -82,7 +82,17 @@ func (s Shard) Audit() string { return s.prefix + "audit" }
 // its first change since.
 func (s Shard) snapshot() string { return s.prefix + "snapshot" }
 
-// Aliases is a hash: the order of each plain-form event id.
+// Holding is a sorted set: the orders that hold offers with one fate, by since when.
+func (s Shard) Holding(fate string) string { return s.prefix + "intake:" + fate }
+
+// IntakeStats is a hash: counts of the offers' fates, and of what is held.
+func (s Shard) IntakeStats() string { return s.prefix + "intake:stats" }
+
+// Overflow is a sorted set, in the first shard alone: the spans of queues whose
+// messages had no room to be held, by when each was last tried.
+func (s Shard) Overflow() string { return s.prefix + "intake:overflow" }
+
+// Aliases is a hash: the order of each event id that a foreign sender has given.
 func (s Shard) Aliases() string { return s.prefix + "aliases" }
 
 // Inbox returns the keys that a service has in the shard.

@@ -41,6 +41,8 @@ type Layout struct {
 	Queues []naming.Queue `json:"queues"`
 	// Down lists the brokers whose shards have moved to the others.
 	Down []string `json:"down,omitempty"`
+	// IntakeTopics lists the topics whose foreign messages the producers read, and the services pass over.
+	IntakeTopics []string `json:"intakeTopics,omitempty"`
 
 	// stored is the text that this was read from.
 	stored string
@@ -77,8 +79,12 @@ func (l *Layout) Queue(shard Shard) naming.Queue {
 	return active[shard.Index/len(naming.ByBroker(l.Queues))%len(active)]
 }
 
-// Topics returns the topics that the services read.
+// Topics returns the topics that the services read. They leave the extra ones to the
+// intake if that is on, and the sweep republishes any events that are left there.
 func (l *Layout) Topics(extra []string) []string {
+	if len(l.IntakeTopics) > 0 {
+		return []string{l.Topic()}
+	}
 	others := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(extra))), func(topic string) bool { return topic == l.Topic() })
 	return append([]string{l.Topic()}, others...)
 }
@@ -90,6 +96,19 @@ func (l *Layout) Group(env, service, topic string) string {
 		return naming.ConsumerGroup(env, service)
 	}
 	return naming.TopicGroup(env, service, topic)
+}
+
+// Readers returns the groups that read a topic: those of the services, the intake's, or both.
+func (l *Layout) Readers(env string, services []string, topic string) (groups []string) {
+	if len(l.IntakeTopics) == 0 || topic == l.Topic() {
+		for _, service := range services {
+			groups = append(groups, l.Group(env, service, topic))
+		}
+	}
+	if slices.Contains(l.IntakeTopics, topic) {
+		groups = append(groups, naming.IntakeGroup(env, topic))
+	}
+	return groups
 }
 
 // Fits refuses settings that ask for another ordering than was set up.

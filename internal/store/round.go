@@ -124,6 +124,9 @@ func (t *Table[R]) attempt(ctx context.Context, master *redis.Client, batches []
 	return conflicts, clock.Err()
 }
 
+// emptier is a record that is removed once it has nothing to store.
+type emptier interface{ Empty() bool }
+
 // apply runs the updates on the records that were read. Each record is decoded
 // and encoded once, however many updates it has.
 func (b *batch[R]) apply(tx *Tx, guardAll bool) {
@@ -152,7 +155,12 @@ func (b *batch[R]) apply(tx *Tx, guardAll bool) {
 			continue
 		}
 		var id any = b.ids[i]
-		if tx.guarded, tx.stamps = append(tx.guarded, id), append(tx.stamps, slot.stamp); slot.changed {
+		tx.guarded, tx.stamps = append(tx.guarded, id), append(tx.stamps, slot.stamp)
+		switch record, mayBeEmpty := any(&slot.record).(emptier); {
+		case !slot.changed:
+		case mayBeEmpty && record.Empty():
+			tx.DeleteField(b.key, b.ids[i])
+		default:
 			tx.key(b.key, "hash").open("HSET").with(id, encodeRecord(&slot.record, encoded))
 		}
 	}

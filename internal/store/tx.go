@@ -70,6 +70,11 @@ func (tx *Tx) IndexLatest(key, member string, at event.Time) {
 	tx.key(key, "zset").open("ZADD", "GT").with(int64(at), member)
 }
 
+// IndexEarliest is Index, but never moves a member forward.
+func (tx *Tx) IndexEarliest(key, member string, at event.Time) {
+	tx.key(key, "zset").open("ZADD", "LT").with(int64(at), member)
+}
+
 // Unindex removes a member from a sorted set.
 func (tx *Tx) Unindex(key, member string) { tx.key(key, "zset").open("ZREM").with(member) }
 
@@ -105,7 +110,8 @@ func (w *keyWrites) add(name string, args ...any) {
 }
 
 // open returns the key's last command if it can be extended, since a call from
-// Lua costs more than the work that it does. A new one starts with the options.
+// Lua costs more than the work that it does. A new one starts with the options,
+// so one key must always get the same.
 func (w *keyWrites) open(name string, options ...string) *command {
 	if n := len(w.commands); n == 0 || w.commands[n-1].name != name || len(w.commands[n-1].args) >= maxArgs {
 		w.add(name)

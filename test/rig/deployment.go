@@ -91,10 +91,15 @@ func (d *Deployment) SetUp() {
 
 // Publish puts messages on the first queue, as a stranger would.
 func (d *Deployment) Publish(messages ...event.Message) {
+	d.PublishTo(d.DB.Layout().Queues[0], messages...)
+}
+
+// PublishTo is Publish for any queue.
+func (d *Deployment) PublishTo(queue naming.Queue, messages ...event.Message) {
 	sender, err := mq.NewSender(config.RocketMQ{NameServers: []string{d.Stack.NameServerAddr}}, "stranger", naming.Instance())
 	require.NoError(d.T, err)
 	defer sender.Close()
-	require.NoError(d.T, sender.Send(d.T.Context(), d.DB.Layout().Queues[0], messages))
+	require.NoError(d.T, sender.Send(d.T.Context(), queue, messages))
 }
 
 // Group returns a service's consumer group on the first topic.

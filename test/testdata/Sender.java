@@ -14,6 +14,7 @@ public class Sender {
         DefaultMQProducer producer = new DefaultMQProducer("java-shop");
         producer.setNamesrvAddr(args[0]);
         producer.setSendMsgTimeout(30_000);
+        producer.setMaxMessageSize(64 << 20);
         producer.start();
         List<MessageQueue> queues = producer.fetchPublishMessageQueues(args[1]);
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));

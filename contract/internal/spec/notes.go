@@ -113,8 +113,9 @@ func notes(t event.Type) map[string]note {
 			rule: money(leastAmount), only: on(event.OrderRefunded, event.OrderOverpaid, event.OrderOverpaymentReturned), required: true,
 		},
 		"data.returned": {
-			text: "The goods that are taken back after they were shipped. The rest of a refund's items had not been.",
-			rule: Rule{MaxItems: event.MaxItems}, only: on(event.OrderRefunded, event.OrderCancelled),
+			text: "The goods that are taken back after they were shipped. The rest of a refund's items had not been. " +
+				"OrderShipped has those of its goods that a refund, which was reported first, has taken back to restock.",
+			rule: Rule{MaxItems: event.MaxItems}, only: on(event.OrderRefunded, event.OrderCancelled, event.OrderShipped),
 		},
 		"data.returned[]":          {text: "A quantity of one product."},
 		"data.returned[].sku":      {text: "The product's id.", rule: id},
@@ -123,7 +124,7 @@ func notes(t event.Type) map[string]note {
 			text: "True if this refund takes the last item off an order that has shipped nothing. No receipt follows, and any money that the shop keeps is earned.",
 			only: on(event.OrderRefunded),
 		},
-		"data.restock": {text: "True if the returned goods go back on hand.", only: on(event.OrderRefunded, event.OrderCancelled)},
+		"data.restock": {text: "True if the returned goods go back on hand.", only: on(event.OrderRefunded, event.OrderCancelled, event.OrderShipped)},
 		"data.reason": {
 			text: "Free text, which may hold anything that a person wrote.", rule: Rule{MaxLength: event.MaxReasonLength}, personal: true,
 			only: on(event.OrderReceived, event.OrderCancelled, event.OrderClosed, event.OrderRefunded, event.OrderOverpaymentReturned),

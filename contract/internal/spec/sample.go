@@ -52,6 +52,8 @@ func fill(v reflect.Value, full bool) {
 		v.SetBool(true)
 	case v.CanInt():
 		v.SetInt(1)
+	case v.CanUint():
+		v.SetUint(1)
 	case v.CanFloat():
 		v.SetFloat(0.5)
 	default: // left empty, the field would go undescribed

@@ -2,6 +2,7 @@
 package ordertest
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,14 +16,24 @@ const ID = "O1"
 // Timer stands, among commands, for the timer's close long after any payBy.
 const Timer = "timer"
 
+const reportMark = "reported "
+
+// Reported marks a command that comes from the shop's own topic.
+func Reported(command string) string { return reportMark + command }
+
 // Command parses a command.
 func Command(t testing.TB, text string) *order.Command {
 	t.Helper()
 	if text == Timer {
 		return new(order.CloseIfOverdue(ID, 1<<50))
 	}
+	text, reported := strings.CutPrefix(text, reportMark)
 	c, err := order.Parse([]byte(text), "", ID)
 	require.NoError(t, err, text)
+	if reported {
+		c, err = (&order.Report{Command: c}).CommandFor(&order.State{})
+		require.NoError(t, err, text)
+	}
 	return &c
 }
 

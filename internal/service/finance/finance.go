@@ -87,13 +87,9 @@ func (b *book) pay(d *event.Data) {
 }
 
 func (b *book) receive(d *event.Data) {
-	switch {
-	case d.PayOnDelivery && b.Paid == 0:
+	if d.PayOnDelivery && b.Paid == 0 {
 		b.Currency, b.Billed = d.Currency, d.PayAmount
-	case b.RefundedBefore == b.Paid:
-		// In the plain form the last refund can overtake the receipt that it followed.
-		b.Recognised, b.RefundedBefore, b.RefundedAfter = b.Paid, 0, b.Paid
-	default:
+	} else {
 		b.Recognised += b.deferred()
 	}
 }

@@ -95,6 +95,15 @@ func (t *task) add(counts []event.Count, number func(*line) *int64) {
 	}
 }
 
+// settleReleases corrects the lines whose released pieces turn out to have been shipped.
+func (t *task) settleReleases() {
+	for i := range t.Lines {
+		if l := &t.Lines[i]; l.Quantity > 0 {
+			l.Released = min(l.Released, max(0, l.Quantity-l.Shipped))
+		}
+	}
+}
+
 // restock puts returned goods back on hand, if the shop says so. It undoes only
 // the shipping that this task has counted.
 func (t *task) restock(d *event.Data) {

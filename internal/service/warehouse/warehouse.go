@@ -29,6 +29,8 @@ func handle(t *task, e event.Event, _ *service.Effects) error {
 	case event.OrderShipped:
 		t.Packages = append(t.Packages, d.PackageID)
 		t.add(event.Counts(d.Items), func(l *line) *int64 { return &l.Shipped })
+		t.settleReleases()
+		t.restock(d)
 	case event.OrderReceived:
 		t.Received = true
 	case event.OrderCancelled, event.OrderClosed:

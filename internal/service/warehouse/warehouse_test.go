@@ -13,6 +13,15 @@ import (
 
 type totals = map[string]int64
 
+func TestAPackageThatItsReturnHasOvertakenIsRestocked(t *testing.T) {
+	life := []string{step.Create, step.Pay, step.RefundItem("A", 2, 600, true), step.Reported(step.ShipOneA)}
+	result := servicetest.Run(t, warehouse.New(), life...)
+	assert.Equal(t, totals{"shipped A": 1, "restocked A": 1, "reserved B": 1}, result.Totals)
+	task, err := warehouse.FulfilmentOf(step.ID, result.State)
+	require.NoError(t, err)
+	assert.Equal(t, warehouse.Line{SKU: "A", Quantity: 2, Shipped: 1, Released: 1, Restocked: 1}, task.Items[0])
+}
+
 func TestTasksAndStockFollowTheOrdersLife(t *testing.T) {
 	skipped, item := servicetest.Skipped, step.RefundItem
 	paid := func(more ...string) []string { return append([]string{step.Create, step.Pay}, more...) }
