@@ -28,6 +28,10 @@ ROCKETMQ_4_TESTS := \
 	TestTheLargestOrderFlowsAndALargerOneIsRefused \
 	TestATraceEndsInTheCommandThatFreesTheOrder \
 	TestAStrangersOrderCanBeTracedToo \
+	TestASpringShopsLivesCompleteWhileProducersAreKilled \
+	TestAMappingIsCheckedBeforeAnythingIsSetUp \
+	TestCommandsWithoutRoomStayOnTheBrokerAndRunLater \
+	TestPlainFormOrdersGetAHistoryAndEachServiceWhatItLacked \
 	TestAnOutageIsWaitedOutAndIsOneAlert \
 	TestAServicePausesAtItsWaitingLimit \
 	TestRepairAndReplayMendWhatABrokerLost \
