@@ -99,7 +99,7 @@ func TestRejectedCommandsAreKeptOnceAndRunAfterARetryWithAMapping(t *testing.T) 
 	assert.Empty(t, rig.Report[ops.Status](d, "status").Alerts)
 }
 
-func TestAMessageThatNamesNoOrderLeavesNothingOnceItIsSkipped(t *testing.T) {
+func TestAMessageThatNamesNoOrderIsKeptAndCanBeSkipped(t *testing.T) {
 	t.Parallel()
 	d, _ := withWebhook(t, readsMinor)
 	nameless := plain("OrderPaid", `<paid/>`)
@@ -110,7 +110,16 @@ func TestAMessageThatNamesNoOrderLeavesNothingOnceItIsSkipped(t *testing.T) {
 	require.Len(t, cases, 1)
 	assert.Equal(t, "the body is not valid JSON", cases[0].Cause)
 	assert.Equal(t, 1, rig.Report[caseReport](d, "parked", "skip", cases[0].LetterID, "--reason", "not ours").Done)
-	assert.Zero(t, d.DB.RecordCount(t.Context(), nil))
+	d.MustCtl("replay", "--source", "broker", "--apply")
+	assert.Zero(t, rig.Report[caseReport](d, "parked", "list").Matched, "a skip is for good")
+
+	// Of a message's keys, the one that is an order's id counts.
+	mustPost(d, "/api/orders", `{"orderId":"O1","userId":"U1","payAmount":1}`)
+	nameless.Key = "U1 O1"
+	nameless.ID = "another"
+	d.Publish(nameless)
+	awaitIntake(d)
+	assert.Contains(t, rig.Report[ops.Trace](d, "trace", "O1").Verdict, "was rejected")
 }
 
 func TestCommandsWithoutRoomStayOnTheBrokerAndRunLater(t *testing.T) {
@@ -127,11 +136,13 @@ func TestCommandsWithoutRoomStayOnTheBrokerAndRunLater(t *testing.T) {
 	d.Publish(early...)
 	in := awaitIntake(d)
 	assert.EqualValues(t, 200, in.Early)
-	assert.LessOrEqual(t, in.Overflow, int64(200), "only a held message ends a span")
+	assert.LessOrEqual(t, in.Overflow, int64(3), "a run of messages is one span")
 	assert.Contains(t, d.MustCtl("status"), "intake-overflow")
 	assert.Contains(t, d.MustCtl("parked", "list"), "no room")
 	mustPost(d, "/api/orders?wait=delivered", `{"orderId":"other","userId":"U","payAmount":1}`)
 	assert.False(t, rig.Report[ops.Trace](d, "trace", "other").Done, "one of its messages may be among those")
+	_, err := d.Ctl("trace", fmt.Sprint("O", orders-1))
+	require.ErrorContains(t, err, "unless its messages are among those")
 
 	d.Publish(creations...)
 	d.AwaitHandled("finance", 2*orders+refunds+1)
@@ -256,5 +267,8 @@ func TestAPlainFormCommandThatWaitsIsAnAlertAndCanBeSkipped(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusAccepted, code)
 	assert.Equal(t, "OrderShipped", receiver.Await(3, anyCall)[2].Type)
+	d.MustCtl("replay", "--source", "broker", "--apply")
 	assert.Len(t, mustGet[api.Order](d, "/api/orders/O1").Events, 3)
+	d.AwaitHandled("warehouse", 3)
+	assert.Equal(t, "Done, apart from 1 skip by an operator.", rig.Report[ops.Trace](d, "trace", "O1").Verdict)
 }

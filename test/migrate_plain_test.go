@@ -48,7 +48,7 @@ func requireSums(t *testing.T, d *rig.Deployment, paidOrders int64) {
 		return rig.Expect(cash == paidOrders*30000-refunded, "cash is %d", cash)
 	})
 	assert.EqualValues(t, 300-34, mustGet[points.Account](d, "/api/users/parts/points").Balance)
-	for id, want := range map[string][2]int64{"parts": {1, 2}, "mixed": {2, 1}, "skipped": {3, 0}, "late": {3, 0}} {
+	for id, want := range map[string][2]int64{"parts": {1, 2}, "mixed": {2, 1}, "skipped": {3, 0}, "late": {3, 0}, "raced": {3, 0}, "timed": {3, 0}} {
 		stock := mustGet[warehouse.Stock](d, "/api/stock/"+id)
 		assert.Equal(t, want, [2]int64{stock.Reserved, stock.Shipped}, id)
 		assert.Equal(t, []event.Count{{SKU: id, Quantity: want[0]}}, mustGet[api.Order](d, "/api/orders/"+id).Unshipped)
@@ -79,9 +79,10 @@ func TestPlainFormOrdersGetAHistoryAndEachServiceWhatItLacked(t *testing.T) {
 	d.SetUp()
 	d.StartAll(1)
 	in := awaitIntake(d)
-	requireSums(t, d, 7)
-	assert.Equal(t, []int64{1, 1}, []int64{in.Early, in.DeadLetters}, "the early payment, and the unknown event")
-	assert.EqualValues(t, 1, d.Stats("points").DeadLetters)
+	requireSums(t, d, 9)
+	assert.Equal(t, []int64{1, 2}, []int64{in.Early, in.DeadLetters}, "the early payment; the unknown event, and the cancellation that raced")
+	assert.Equal(t, 2*len(d.Services), rig.Report[caseReport](d, "parked", "retry", "--all", "--state", "dead").Done)
+	requireSums(t, d, 9) // one of those dead letters is a copy of a refund, for which the mapping finds an id
 
 	calls := func(r *rig.Receiver, n int) (all []string) {
 		for _, c := range r.Await(n, anyCall) {
@@ -92,8 +93,8 @@ func TestPlainFormOrdersGetAHistoryAndEachServiceWhatItLacked(t *testing.T) {
 	}
 	assert.Equal(t, []string{
 		"late OrderCreated", "late OrderPaid", "late OrderRefunded1000", "late OrderRefunded2000", "parts OrderRefunded400",
-		"unread OrderCreated", "unread OrderPaid",
-	}, calls(inFinance, 7))
+		"raced OrderPaid", "unread OrderCreated", "unread OrderPaid",
+	}, calls(inFinance, 8))
 	d.AwaitHold("warehouse", "parked", inbox.Parked, 2)
 	d.MustCtl("parked", "retry", "parked")
 	assert.Equal(t, []string{"parked OrderPaid", "parked OrderShipped", "unread OrderCreated", "unread OrderPaid"}, calls(inWarehouse, 4))
@@ -133,6 +134,20 @@ func TestPlainFormOrdersMigrateFromTheRecordsAloneIfTheBrokerHasLostThem(t *test
 	d := planPlainData(t, &set, nil)
 	d.SetUp()
 	d.StartAll(1)
-	requireSums(t, d, 6)
+	requireSums(t, d, 8)
 	d.MustCtl("reconcile")
+}
+
+func TestAServiceThatIsOffDuringTheMigrationStillMakesItsCallsLater(t *testing.T) {
+	t.Parallel()
+	set, receiver := readDataSet(t, plainData), rig.NewReceiver(t)
+	d := planPlainData(t, &set, map[string]*rig.Receiver{"finance": receiver})
+	d.Settings["services.finance.enabled"] = "false"
+	d.MustCtl("setup")
+	d.Settings["services.finance.enabled"] = "true"
+	d.SetUp()
+	d.StartAll(1)
+	d.MustCtl("replay", "--apply", "--service", "finance")
+	requireSums(t, d, 8)
+	receiver.Await(4, func(c rig.Call) bool { return c.OrderID == "late" })
 }

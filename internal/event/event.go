@@ -25,9 +25,8 @@ type Event struct {
 // Source is what the history keeps of the foreign message that made an event.
 type Source struct {
 	// Fingerprint identifies the message, so that it is known again under any mapping.
-	// An event from stored format 1 has the message's Position instead.
+	// An event from stored format 1 has none unless the migration has read its message.
 	Fingerprint Fingerprint `cbor:"1,keyasint,omitempty"`
-	Position    Position    `cbor:"2,keyasint,omitzero"`
 	// EventID is the id that the sender gave it, if any.
 	EventID string `cbor:"3,keyasint,omitempty"`
 	// Unread holds the message's fields that were neither mapped nor forwarded.

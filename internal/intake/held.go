@@ -33,7 +33,7 @@ func (in *Intake) Find(ctx context.Context, fate order.Fate, id string) ([]order
 }
 
 // Remap returns what a held offer's message means by today's settings. It leaves out the
-// message's other orders if they have had offers of their own, which may have been skipped.
+// message's other orders, unless it was rejected and can be read now.
 func (in *Intake) Remap(ctx context.Context, held *order.Offer) ([]order.Offer, error) {
 	message := held.Message
 	if held.Cut {
@@ -48,7 +48,7 @@ func (in *Intake) Remap(ctx context.Context, held *order.Offer) ([]order.Offer, 
 	}
 	offers, err := in.Offers(ctx, message)
 	i := slices.IndexFunc(offers, func(f order.Offer) bool { return f.OrderID == held.OrderID })
-	if i >= 0 && held.OneOfSeveral {
+	if i >= 0 && (held.Report != nil || offers[i].Report == nil) {
 		return offers[i : i+1], err
 	}
 	return offers, err

@@ -44,13 +44,13 @@ type Intake struct {
 	quota    outbox.Quota
 	// since is when the deployment was first set up.
 	since event.Time
-	// overflows holds the latest span of each queue that this process reads.
-	overflows map[naming.Queue]spanList
+	// latestSpans holds the latest span of each queue that this process reads.
+	latestSpans map[naming.Queue]Span
 }
 
 // New returns a deployment's intake. With the plain form off, it can only list and skip.
 func New(cfg *config.Config, db *store.DB, admin *mq.Admin, orders *outbox.Orders) *Intake {
-	in := &Intake{db: db, admin: admin, orders: orders, limits: cfg.Intake, overflows: map[naming.Queue]spanList{}}
+	in := &Intake{db: db, admin: admin, orders: orders, limits: cfg.Intake, latestSpans: map[naming.Queue]Span{}}
 	if cfg.PlainForm.Enabled {
 		in.mapper, _ = cfg.Mapper() // loading the settings has checked them
 	}
@@ -148,13 +148,27 @@ func (in *Intake) Offers(ctx context.Context, m event.Message) ([]order.Offer, e
 	if err != nil {
 		return nil, err
 	}
-	offers := in.mapper.Map(m).Offers
-	for _, offer := range offers {
+	result := in.mapper.Map(m)
+	for _, offer := range result.Offers {
 		if offer.Report != nil {
 			offer.Report.Command.Event.Backfill = m.Stored < since
 		}
 	}
-	return offers, nil
+	if len(result.OtherOrders) > 0 {
+		in.preferKnownOrder(ctx, &result.Offers[0], result.OtherOrders)
+	}
+	return result.Offers, nil
+}
+
+// preferKnownOrder keeps a rejected message with the first of its possible orders that exists.
+func (in *Intake) preferKnownOrder(ctx context.Context, offer *order.Offer, others []string) {
+	orders, _ := in.orders.Get(ctx, append([]string{offer.OrderID}, others...)...) // without them, the first serves
+	for i := range orders {
+		if len(orders[i].History) > 0 {
+			offer.OrderID = orders[i].ID
+			return
+		}
+	}
 }
 
 // measure renews the quota if it is due, and returns when the deployment was first set up.

@@ -25,7 +25,7 @@ const (
 )
 
 // Span is a part of a queue with messages that should be held, and had no room.
-// It takes in no message that is held, which a retry would bring back after a skip.
+// The other messages in it are duplicates when they are read again.
 type Span struct {
 	Queue naming.Queue `cbor:"1,keyasint"`
 	First int64        `cbor:"2,keyasint"`
@@ -44,62 +44,44 @@ func (s *Span) ID() string { return fmt.Sprintf("overflow-%016x", xxhash.Sum64St
 
 func (s *Span) String() string { return fmt.Sprintf("%s, offsets %d to %d", s.Queue, s.First, s.Last) }
 
-// spanList gathers the spans of one queue, from its messages in order.
-type spanList struct {
-	spans []Span
-	// open is set while the last span may grow.
-	open bool
-}
-
-func (l *spanList) note(m *event.Message, fate order.Fate) {
-	offset := m.Position.Offset
-	switch fate {
-	case order.Waiting, order.Rejected:
-		l.open = false
-	case order.Overflowed:
-		if !l.open || offset <= l.last().Last || offset > l.last().Last+maxGap {
-			l.spans, l.open = append(l.spans, Span{Queue: queueOf(m), First: offset}), true
+// withOverflowed adds a queue's overflowed messages to its spans, the last of which may grow.
+func withOverflowed(spans []Span, messages []event.Message, fates []order.Fate) []Span {
+	for i := range messages {
+		if fates[i] != order.Overflowed {
+			continue
 		}
-		l.last().Last = offset
-	default:
+		offset, last := messages[i].Position.Offset, len(spans)-1
+		if last < 0 || spans[last].Lost || offset <= spans[last].Last || offset > spans[last].Last+maxGap {
+			spans, last = append(spans, Span{Queue: queueOf(&messages[i]), First: offset}), last+1
+		}
+		spans[last].Last = offset
 	}
+	return spans
 }
-
-func (l *spanList) last() *Span { return &l.spans[len(l.spans)-1] }
 
 // noteOverflow stores where a batch's overflowed messages are. It extends the queue's
 // latest span where it can, so that a long run of them takes no more room than a short one.
 func (in *Intake) noteOverflow(ctx context.Context, messages []event.Message, fates []order.Fate) error {
+	if !slices.Contains(fates, order.Overflowed) {
+		return nil
+	}
 	queue := queueOf(&messages[0])
 	in.mu.Lock()
-	list := in.overflows[queue]
-	delete(in.overflows, queue)
+	latest := in.latestSpans[queue]
 	in.mu.Unlock()
-
-	overflowed, replaced := slices.Contains(fates, order.Overflowed), slices.Clone(list.spans)
-	if overflowed && list.open {
-		stored, err := in.isStored(ctx, list.last())
-		if err != nil {
-			return err
-		}
-		if !stored { // it has been retried or skipped meanwhile
-			list, replaced = spanList{}, nil
-		}
+	stored, err := in.isStored(ctx, &latest) // it may have been retried or skipped meanwhile
+	if err != nil {
+		return err
 	}
-	for i := range messages {
-		list.note(&messages[i], fates[i])
+	var replaced []Span
+	if stored {
+		replaced = append(replaced, latest)
 	}
-	if overflowed {
-		if err := in.replaceSpans(ctx, replaced, list.spans, nil); err != nil {
-			return err
-		}
-	}
-	if list.open {
-		in.mu.Lock()
-		defer in.mu.Unlock()
-		in.overflows[queue] = spanList{spans: []Span{*list.last()}, open: true}
-	}
-	return nil
+	spans := withOverflowed(slices.Clone(replaced), messages, fates)
+	in.mu.Lock()
+	in.latestSpans[queue] = spans[len(spans)-1]
+	in.mu.Unlock()
+	return in.replaceSpans(ctx, replaced, spans, nil)
 }
 
 func (in *Intake) isStored(ctx context.Context, span *Span) (bool, error) {
@@ -191,7 +173,6 @@ var errBudgetSpent = errors.New("the budget is spent")
 
 // readAgain submits a span's messages, and replaces it with what is left of it.
 func (in *Intake) readAgain(ctx context.Context, span Span, budget *int, action *store.Action) (left []Span, err error) {
-	var list spanList
 	next := span.First
 	err = in.admin.Scan(ctx, in.Group(span.Queue.Topic), span.Queue, next, span.Last+1, func(page []event.Message) error {
 		fates, err := in.Submit(ctx, page)
@@ -199,11 +180,9 @@ func (in *Intake) readAgain(ctx context.Context, span Span, budget *int, action 
 			return err
 		}
 		if first := page[0].Position.Offset; first > next {
-			list.spans, list.open = append(list.spans, Span{Queue: span.Queue, First: next, Last: first - 1, Lost: true}), false
+			left = append(left, Span{Queue: span.Queue, First: next, Last: first - 1, Lost: true})
 		}
-		for i := range page {
-			list.note(&page[i], fates[i])
-		}
+		left = withOverflowed(left, page, fates)
 		next = page[len(page)-1].Position.Offset + 1
 		if !slices.Contains(fates, order.Accepted) {
 			*budget -= len(page)
@@ -217,11 +196,11 @@ func (in *Intake) readAgain(ctx context.Context, span Span, budget *int, action 
 		return nil, err
 	}
 	if next <= span.Last { // the scan ends early only where the broker has nothing
-		list.spans = append(list.spans, Span{Queue: span.Queue, First: next, Last: span.Last, Lost: err == nil, Tried: span.Tried})
+		left = append(left, Span{Queue: span.Queue, First: next, Last: span.Last, Lost: err == nil, Tried: span.Tried})
 	}
 	stored, err := in.isStored(ctx, &span)
 	if !stored { // it has been skipped meanwhile, or a longer span has taken its place
-		return list.spans, err
+		return left, err
 	}
-	return list.spans, in.replaceSpans(ctx, []Span{span}, list.spans, action)
+	return left, in.replaceSpans(ctx, []Span{span}, left, action)
 }

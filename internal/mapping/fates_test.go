@@ -182,6 +182,13 @@ func TestEachReportMeetsTheFateThatItsOrderGivesIt(t *testing.T) {
 
 		{[]string{create, `pay {"paymentId":1}`, `pay {"paymentId":2,"payAmount":5}`, `pay {"paymentId":2}`}, "created×1 paid overpaid:500", ""},
 		{[]string{create, pay, `pay {"paymentId":2}`}, "created×1 paid", ""},
+		{[]string{create, `pay {"amount":1}`}, "created×1 WAITING", "payAmount is 100"},
+		{[]string{create, `pay {"paymentId":1,"amount":0}`, `refund {"paymentId":1}`}, "created×1 paid refunded:19900", ""},
+		{
+			[]string{create, `pay {"paymentId":1}`, `refund {"refundId":1,"paymentId":2}`, `pay {"paymentId":2,"amount":10}`, `refund {"refundId":1,"paymentId":2}`},
+			"created×1 paid overpaid:1000 overpaymentreturned:1000", "",
+		},
+		{[]string{`create {"userId":1,"payAmount":1,"payOnDelivery":true}`, timeout, shipAll}, "created shipped", ""},
 		{[]string{create, `cancel {}`, pay, pay, `pay {"paymentId":1}`}, "created×1 cancelled overpaid:19900", ""},
 		{[]string{create, pay, timeout}, "created×1 paid", ""},
 		{[]string{create, timeout, timeout, shipAll, `pay {` + early + `}`}, "created×1 closed paid shipped×1", ""},
@@ -213,7 +220,14 @@ func TestANewMappingDoesNotApplyAnOldRefundAgain(t *testing.T) {
 	withEventID.ID = "sent again"
 	s.deliver(withEventID)
 	s.deliver(without)
+	without.ID = "sent again"
+	s.deliver(without)
 	assert.Equal(t, "created paid refunded:100 refunded:200", story(s.orders["O"]))
+
+	// With this mapping the user says that each message is a refund of its own.
+	s.mapper = mapperOf(t, major(mapping.Entry{Action: "refund", Fields: fields{"orderId": "$key", "refundId": "$id", "amount": "amount"}}))
+	s.deliver(without)
+	assert.Equal(t, "created paid refunded:100 refunded:200 refunded:200", story(s.orders["O"]))
 }
 
 func TestAnOrderHoldsOnlySoMuchAndItsCreationStillRuns(t *testing.T) {

@@ -6,12 +6,9 @@
 package mapping
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -36,15 +33,17 @@ type Result struct {
 	Offers []order.Offer
 	// Unread is a JSON object of the fields that are neither mapped nor forwarded, or empty.
 	Unread string
+	// OtherOrders is set if a rejected message may be another order's than its one offer says.
+	OtherOrders []string
 }
 
 // reading is a message as far as it has been read.
 type reading struct {
 	reports []*order.Report
-	// orderID is set as soon as it is known, so that a rejection lies with its order.
-	orderID string
-	eventID string
-	unread  string
+	// orderIDs is set as soon as they are known, so that a rejection lies with its orders.
+	orderIDs []string
+	eventID  string
+	unread   string
 }
 
 // Map reads a message.
@@ -54,18 +53,25 @@ func (m *Mapper) Map(raw event.Message) Result {
 	offer := order.Offer{Message: raw, Fingerprint: raw.Fingerprint()}
 	result := Result{Unread: read.unread}
 	if err != nil {
-		offer.OrderID, offer.Cause = message.likelyOrder(read.orderID), err.Error()
+		offer.Cause = err.Error()
 		if detailed, ok := errors.AsType[*detailedError](err); ok {
 			offer.Detail = detailed.detail
 		}
-		result.Offers = append(result.Offers, offer)
+		var ids []string
+		ids, result.OtherOrders = message.likelyOrders(read.orderIDs)
+		for _, id := range ids {
+			offer.OrderID = id
+			result.Offers = append(result.Offers, offer)
+		}
 		return result
 	}
-	source := &event.Source{Fingerprint: offer.Fingerprint, Unread: event.Metadata(read.unread)}
+	source := &event.Source{Fingerprint: offer.Fingerprint}
+	if len(read.reports) == 1 { // or else each order would keep the others' fields
+		source.Unread = event.Metadata(read.unread)
+	}
 	if event.CheckID("eventId", read.eventID) == nil {
 		source.EventID = read.eventID
 	}
-	offer.OneOfSeveral = len(read.reports) > 1
 	for _, report := range read.reports {
 		report.Command.Event.Source, report.Command.Arrived = source, raw.Stored
 		offer.OrderID, offer.Report = report.Command.OrderID(), report
@@ -122,28 +128,4 @@ func (m *Mapper) divide(body gjson.Result, taken [][]string, envelope []string) 
 		}
 	}
 	return partition(gjson.Parse(lift(left, envelope)), forward)
-}
-
-// namedOrder finds an order id at any depth, also in JSON that is cut off or inside a string.
-var namedOrder = regexp.MustCompile(`(?i)"(?:` + strings.ReplaceAll(strings.Join(orderIDNames, "|"), "order", "order[_-]?") + `)\\*"\s*:\s*\\*"?([^"\\,{}\[\]]+)`)
-
-// likelyOrder returns the order under which a rejected message is kept, or "". It
-// may be a guess, since it only decides whose trace shows the message.
-func (m *message) likelyOrder(known string) string {
-	candidates := []string{known}
-	if match := namedOrder.FindStringSubmatch(cmp.Or(m.text, string(m.Body))); match != nil && match[1] != "null" {
-		candidates = append(candidates, match[1])
-	}
-	candidates = append(candidates, m.keysBut(scalarText(gjson.Get(m.text, "eventId")))...)
-	for _, candidate := range candidates {
-		if id := strings.TrimSpace(candidate); event.CheckOrderID(id) == nil {
-			return id
-		}
-	}
-	return ""
-}
-
-// keysBut returns the message's keys, less the one that is its event id.
-func (m *message) keysBut(eventID string) []string {
-	return slices.DeleteFunc(strings.Fields(m.Key), func(key string) bool { return key == eventID })
 }

@@ -85,6 +85,7 @@ func TestADefaultNeverFillsAGapThatAnUnreadFieldCould(t *testing.T) {
 		{"OrderRefunded", `{"refundId":"R","refundFee":null}`, "unread field refundFee"},
 		{"OrderRefunded", `{"refundId":"R","refundAmount":null}`, "refundAmount has no value"},
 		{"OrderRefunded", `{"refundId":"R","amount":""}`, "amount has no value"},
+		{"OrderRefunded", `{"refundId":"R","payAmount":null}`, "payAmount has no value"},
 		{"OrderRefunded", `{"refundId":"R","payAmount":10}`, "payAmount is not the order's"},
 		{"OrderRefunded", `{"eventId":"e1","refundNo":"R","amount":10}`, "unread field refundNo"},
 		{"OrderRefunded", `{"refundId":"R","amount":10,"goods":[{"id":1}]}`, "unread field goods"},
@@ -133,15 +134,29 @@ func TestARejectedMessageLiesWithTheOrderThatItNames(t *testing.T) {
 		{"", `{"payload":"{\"order_sn\":\"O\"}"}`, "O"},
 		{"evt-1", `{"orderId":1879000000000000123,"amou`, "1879000000000000123"},
 		{"evt-1", `{"orderId":"O","note":"` + "\xb0\xa1" + `"}`, "O"},
+		{"evt-1 O", `{"amount":"x"}`, "O"},
+		{"7c9e6679-7425-40de-944b-e07fc1f90ae7", `O`, "O"},
+		{"evt-1", `{"orderIds":["O", 2]}`, "O 2"},
 		{"", `[]`, ""},
 	} {
 		raw := message("OrderRefunded", c.body)
 		raw.Key = c.key
-		offers := m.Map(raw).Offers
-		require.Len(t, offers, 1)
-		assert.Nil(t, offers[0].Report, c.body)
-		assert.Equal(t, c.want, offers[0].OrderID, c.body)
+		var ids []string
+		for _, offer := range m.Map(raw).Offers {
+			assert.Nil(t, offer.Report, c.body)
+			ids = append(ids, offer.OrderID)
+		}
+		assert.Equal(t, strings.Split(c.want, " "), ids, c.body)
 	}
+}
+
+func TestNoOrderOfAListGetsTheOthersFields(t *testing.T) {
+	s := major(mapping.Entry{Action: "pay", Fields: fields{"orderId": "orders.#.no"}})
+	s.Forward = []string{"shopId", "orders"}
+	offers := mapperOf(t, s).Map(message("T", `{"shopId":8,"note":"x","orders":[{"no":1,"tel":"a"},{"no":2,"tel":"b"}]}`)).Offers
+	require.Len(t, offers, 2)
+	e := offers[1].Report.Command.Event
+	assert.Equal(t, []event.Metadata{`{"shopId":8}`, ""}, []event.Metadata{e.Data.Metadata, e.Source.Unread})
 }
 
 var refundEntry = mapping.Entry{
@@ -169,7 +184,13 @@ func TestAnEntrySaysWhatEachFieldMeans(t *testing.T) {
 	const refund = `{"action":"refund","orderId":"1879000000000000123",`
 	for _, c := range []struct{ tag, body, want string }{
 		{"ORDER_REFUND", partial + `,"refundFee":"9.9","lines":[{"skuId":5,"num":1}]}}`, refund + `"items":[{"sku":"5","quantity":1}],"refundId":"R","amount":990}`},
-		{"ORDER_REFUND", partial + `,"refundFee":10,"lines":null,"other":[1]}}`, refund + `"refundId":"R","amount":1000}`},
+		{"ORDER_REFUND", partial + `,"refundFee":10,"lines":null}}`, refund + `"refundId":"R","amount":1000}`},
+		{
+			"ORDER_REFUND", partial + `,"refundFee":10,"Lines":[{}]}}`,
+			"1879000000000000123: items is missing, and the unread field Lines may be meant as it (plain_form.messages, entry 1)",
+		},
+		{"PAID", `{"payload":"{\"ids\":\"A\",\"version\":1}"}`, `{"action":"pay","orderId":"A"}`},
+		{"PAID", `{"payload":"{\"ids\":\"A\",\"totalFee\":1}"}`, "A: payAmount is missing, and the unread field totalFee may be meant as it (plain_form.messages, entry 4)"},
 		{"ORDER_REFUND", partial + `}}`, "1879000000000000123: amount is mapped to data.refundFee, which the message lacks (plain_form.messages, entry 1)"},
 		{"ORDER_REFUND", partial + `,"refundFee":10`, "1879000000000000123: the body is not valid JSON"},
 		{"ORDER_REFUND", `{"data":{"kind":"WHOLE","fee":1}}`, `{"action":"refund","orderId":"K","refundId":"M1"}`},

@@ -113,6 +113,12 @@ func membersRead(path string) (members [][]string) {
 	return [][]string{names}
 }
 
+// listOf returns the member whose entries a path goes through.
+func listOf(path string) [][]string {
+	list, _, _ := strings.Cut(path, ".#")
+	return membersRead(list)
+}
+
 // envelopeOf returns the names that lead to the object in which a path ends.
 func envelopeOf(path string) []string {
 	members := membersRead(path)

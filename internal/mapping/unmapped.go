@@ -2,7 +2,6 @@ package mapping
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,90 +12,6 @@ import (
 	"orderflow/internal/event"
 	"orderflow/internal/order"
 )
-
-// builtIn says how the messages of one event type are read without a mapping.
-type builtIn struct {
-	action order.Action
-	fields []string
-}
-
-var builtIns = map[event.Type]builtIn{
-	event.OrderCreated:   {order.Create, []string{"userId", "payAmount", "currency", "payOnDelivery", "items", "phone", "payBy"}},
-	event.OrderPaid:      {order.Pay, []string{"payAmount", "paymentId"}},
-	event.OrderShipped:   {order.Ship, []string{"items", "packageId"}},
-	event.OrderReceived:  {order.Receive, []string{"reason"}},
-	event.OrderCancelled: {order.Cancel, []string{"reason", "restock"}},
-	event.OrderClosed:    {order.Close, []string{"reason"}},
-	event.OrderRefunded:  {order.Refund, []string{"amount", "refundId", "items", "restock", "reason"}},
-}
-
-// builtInNames holds the folded names of each field, the preferred one first. Senders
-// repeat fields on events that do not take them, so none of these names counts as unread.
-var builtInNames = map[string][]string{
-	"eventId": {"eventid"}, "eventType": {"eventtype"}, "orderId": {"orderid"}, "userId": {"userid"},
-	"payAmount": {"payamount"}, "amount": {"refundamount", "amount"}, "currency": {"currency"}, "payOnDelivery": {"payondelivery"},
-	"items": {"items"}, "restock": {"restock"}, "phone": {"phone", "mobile"}, "reason": {"reason"},
-	"paymentId": {"paymentid"}, "packageId": {"packageid"}, "refundId": {"refundid"},
-	"payBy": {"payby"}, "occurredAt": {"time", "eventtime", "occurredat", "timestamp"},
-	"sku": {"sku", "skuid"}, "quantity": {"quantity"},
-}
-
-var itemFields = []string{"sku", "quantity"}
-
-const mapIt = "; add an entry for this message to plain_form.messages"
-
-// member is one of an object's members, with its name as it is written.
-type member struct {
-	name  string
-	value gjson.Result
-}
-
-// members holds an object's members by their folded names.
-type members map[string]member
-
-// membersOf fails where two spellings of a name that is read have different values.
-func membersOf(object gjson.Result) (members, error) {
-	all := members{}
-	for name, value := range object.ForEach {
-		folded := foldName(name.Str)
-		other := all[folded]
-		_, isRead := topLevelNames[folded]
-		if isRead && hasValue(other.value) && hasValue(value) && other.value.Raw != value.Raw {
-			return nil, fmt.Errorf("%.64s and %.64s differ", other.name, name.Str)
-		}
-		if !hasValue(other.value) {
-			all[folded] = member{name.Str, value}
-		}
-	}
-	return all, nil
-}
-
-// topLevelNames holds the built-in names that are read outside the items.
-var topLevelNames = func() map[string]bool {
-	all := map[string]bool{}
-	for field, names := range builtInNames {
-		for _, name := range names {
-			all[name] = !slices.Contains(itemFields, field)
-		}
-	}
-	return all
-}()
-
-// get returns the first member for a field that has a value, or else the first that is there.
-func (all members) get(field string) (found member) {
-	for _, name := range builtInNames[field] {
-		m := all[name]
-		if hasValue(m.value) {
-			return m
-		}
-		if found.name == "" {
-			found = m
-		}
-	}
-	return found
-}
-
-func (all members) text(field string) string { return scalarText(all.get(field).value) }
 
 // unmapped is a message that is being read by its fields' names.
 type unmapped struct {
@@ -112,20 +27,24 @@ type unmapped struct {
 }
 
 func (m *Mapper) readUnmapped(message *message) (reading, error) {
-	return m.readByNames(message, checkGaps)
+	return m.readByNames(message, false)
 }
 
 // ReadAsFormat1 reads a message as the release with stored format 1 did: by its
-// fields' names, and with defaults for whatever it lacks.
+// fields' names, with defaults for whatever it lacks, and with no items in a refund.
 func (m *Mapper) ReadAsFormat1(raw event.Message) (*order.Report, error) {
-	read, err := m.readByNames(m.open(&raw), func(*unmapped, string) error { return nil })
+	read, err := m.readByNames(m.open(&raw), true)
 	if err != nil || len(read.reports) == 0 {
 		return nil, cmp.Or(err, errors.New("the message is ignored"))
 	}
-	return read.reports[0], nil
+	report := read.reports[0]
+	report.Command.Event.Source = &event.Source{EventID: read.eventID}
+	return report, nil
 }
 
-func (m *Mapper) readByNames(message *message, check func(u *unmapped, unread string) error) (read reading, err error) {
+var unknownToFormat1 = []string{"payOnDelivery", "payBy", "restock"}
+
+func (m *Mapper) readByNames(message *message, asFormat1 bool) (read reading, err error) {
 	tagged := event.TypeOfTag(message.Tag)
 	_, known := builtIns[tagged]
 	body := gjson.Parse(message.text)
@@ -143,7 +62,7 @@ func (m *Mapper) readByNames(message *message, check func(u *unmapped, unread st
 	if err != nil {
 		return read, fmt.Errorf("%w%s", err, mapIt)
 	}
-	read.orderID, read.eventID = all.text("orderId"), all.text("eventId")
+	read.orderIDs, read.eventID = []string{all.text("orderId")}, all.text("eventId")
 	name := cmp.Or(message.Tag, all.text("eventType"))
 	kind, known := builtIns[event.TypeOfTag(name)]
 	if !known {
@@ -151,14 +70,24 @@ func (m *Mapper) readByNames(message *message, check func(u *unmapped, unread st
 		return read, unknownTag(name)
 	}
 	u := &unmapped{draft: draft{mapper: m, action: kind.action}, message: message, members: all, has: map[string]bool{}}
-	fieldErr := u.takeFields(kind.fields)
+	if asFormat1 {
+		kind.fields = slices.DeleteFunc(slices.Clone(kind.fields), func(field string) bool {
+			return slices.Contains(unknownToFormat1, field) || field == "items" && kind.action == order.Refund
+		})
+	}
+	err = u.takeFields(kind.fields)
 	_, left, _ := partition(body, u.taken(body)) // only a path into a string can fail
 	forwarded, unread, _ := partition(gjson.Parse(left), m.forward)
 	read.unread = unread
-	err = cmp.Or(fieldErr, check(u, left))
+	if !asFormat1 {
+		err = cmp.Or(err, u.takePaidAmount(), checkGaps(u, left))
+	}
 	var report *order.Report
 	if err == nil {
 		report, err = u.report(forwarded)
+	}
+	if field, ok := errors.AsType[*event.FieldError](err); ok && field.Field == "metadata" {
+		return read, fmt.Errorf("%w; list fewer fields in plain_form.forward", err)
 	}
 	if err != nil {
 		return read, fmt.Errorf("%w%s", err, mapIt)
@@ -193,6 +122,15 @@ func (u *unmapped) takeFields(fields []string) (firstErr error) {
 	}
 	u.takeTime()
 	return firstErr
+}
+
+// takePaidAmount reads a payment's amount under that name, so that the order's does not stand in for it.
+func (u *unmapped) takePaidAmount() error {
+	amount := u.members["amount"].value
+	if u.draft.action != order.Pay || u.has["payAmount"] || !hasValue(amount) || amount.Float() == 0 { // a class's unused field may be 0
+		return nil
+	}
+	return u.draft.set("payAmount", amount)
 }
 
 // takeTime takes the first time that is an exact instant. Without one, the broker's time serves.
@@ -257,7 +195,7 @@ func (u *unmapped) report(forwarded string) (*order.Report, error) {
 		}
 		orderID = textValue(keys[0])
 	}
-	anonymous := u.standInForID(scalarText(orderID))
+	standIn, anonymous := u.standInForID(scalarText(orderID))
 	if price := u.members.get("payAmount").value; u.draft.action == order.Refund && !u.has["amount"] && hasValue(price) {
 		var err error
 		u.draft.amounts.Price, err = u.draft.mapper.amount("payAmount", price)
@@ -269,29 +207,29 @@ func (u *unmapped) report(forwarded string) (*order.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Unmapped, report.Anonymous = true, anonymous
+	report.Unmapped, report.StandIn, report.Anonymous = true, standIn, anonymous
+	if paymentID := u.members.text("paymentId"); u.draft.action == order.Refund && event.CheckID("paymentId", paymentID) == nil {
+		report.PaymentID = paymentID
+	}
 	if u.draft.action != order.Create {
 		report.Currency = strings.ToUpper(u.members.text("currency"))
 	}
 	return report, nil
 }
 
-// standInForID names a package or refund that has no id of its own. It reports
+// standInForID names a package or refund that has no id of its own. It also reports
 // whether there was nothing but the content to go by.
-func (u *unmapped) standInForID(orderID string) (anonymous bool) {
+func (u *unmapped) standInForID(orderID string) (standIn string, anonymous bool) {
 	field, partial := u.idField()
 	if field == "" || u.has[field] {
-		return false
+		return "", false
 	}
-	ref, eventID := order.WholeRef, u.members.text("eventId")
-	anonymous = partial && eventID == ""
+	standIn, eventID := order.WholeRef, u.members.text("eventId")
 	if partial {
-		// Stored format 1 named an anonymous part in just this way.
-		sum := sha256.Sum256([]byte(orderID + "\x00" + cmp.Or(eventID, string(u.message.Body)) + "\x00"))
-		ref = fmt.Sprintf("%s%x", order.StandInPrefix, sum[:10])
+		standIn = u.message.standIn(orderID, eventID)
 	}
-	u.draft.fields.set(field, textValue(ref).Raw)
-	return anonymous
+	u.draft.fields.set(field, textValue(standIn).Raw)
+	return standIn, partial && eventID == ""
 }
 
 // idField returns the field that tells this step from others of its kind, if

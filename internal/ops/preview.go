@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"errors"
 
 	"orderflow/internal/inbox"
 	"orderflow/internal/service"
@@ -25,25 +24,28 @@ type Preview struct {
 	Messages []string         `json:"messages"`
 	// Calls says whether it goes to the service's webhook, if that has one.
 	Calls bool `json:"calls"`
+	// Fate is set in place of all this for a message that is no event yet.
+	Fate string `json:"fate,omitempty"`
 }
 
 // Preview runs the event that holds a case, without any effect. An error says why it would fail.
 func (d *Deployment) Preview(ctx context.Context, c Case) (Preview, error) {
 	if c.inIntake() {
-		return Preview{}, d.previewInIntake(ctx, &c)
+		fate, err := d.previewInIntake(ctx, &c)
+		return Preview{Fate: fate}, err
 	}
 	services, err := d.pick(c.Service)
 	if err != nil {
 		return Preview{}, err
 	}
 	if c.State == Dead && d.isForIntake(c.letter) {
-		return Preview{}, errors.New("it would be handed to the intake")
+		return Preview{Fate: "it would be handed to the intake"}, nil
 	}
 	if c.State == Dead {
 		if _, err := d.decoder.Decode(c.letter.Message); err != nil {
 			return Preview{}, err
 		}
-		return Preview{}, errors.New("it can be read now, and would join its order's events")
+		return Preview{Fate: "it can be read now, and would join its order's events"}, nil
 	}
 	out, err := d.rehearse(services[0]).First(c.held.Record)
 	p := Preview{Changes: netted(out.Changes), Calls: out.Call != nil}

@@ -98,7 +98,9 @@ func (d *Deployment) Replay(ctx context.Context, r Replay) (Replayed, error) {
 		return nil
 	})
 	if err == nil && withIntake {
-		err = d.replayForeign(ctx, r, &result)
+		var counts ReplayedService
+		counts, err = d.replayForeign(ctx, r, &result.Events)
+		result.Services, delivered = append(result.Services, counts), delivered+counts.Apply
 	}
 	if err == nil && r.Apply {
 		err = d.DB.Record(ctx, r.action("replay finished", fmt.Sprint(delivered, " events delivered")))

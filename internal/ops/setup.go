@@ -221,39 +221,3 @@ func (s Setup) provide(ctx context.Context, layout *store.Layout, queues []namin
 	}
 	return nil
 }
-
-// startIntake has a new intake begin where the slowest service is. Every service has
-// taken what lies before that: as a dead letter or, in stored format 1, as an event.
-func (s Setup) startIntake(ctx context.Context, layout *store.Layout, queues []naming.Queue) error {
-	topic := queues[0].Topic
-	existing, err := s.Admin.Groups(ctx, queues[0].Broker)
-	if err != nil {
-		return err
-	}
-	services, err := activeServices(ctx, s.Config, s.Redis)
-	if err != nil {
-		return err
-	}
-	groups := []string{naming.IntakeGroup(s.Config.Env, topic)}
-	for _, service := range services {
-		if group := layout.Group(s.Config.Env, service, topic); slices.Contains(existing, group) {
-			groups = append(groups, group)
-		}
-	}
-	for _, queue := range queues {
-		offsets := make([]int64, len(groups))
-		for i, group := range groups {
-			offsets[i], err = s.Admin.GroupOffset(ctx, group, queue)
-			if err != nil {
-				return err
-			}
-		}
-		if offsets[0] > 0 || len(offsets) == 1 { // it has read this queue before, or no service has
-			continue
-		}
-		if err := s.Admin.Commit(ctx, groups[0], queue, slices.Min(offsets[1:])); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -32,7 +32,9 @@ type Trace struct {
 	// Foreign marks an order that has had messages from the shop's own producers.
 	Foreign bool `json:"foreign"`
 	// Trimmed counts the first events, which retention has cut down.
-	Trimmed int          `json:"trimmed,omitzero"`
+	Trimmed int `json:"trimmed,omitzero"`
+	// Skipped counts the shop's own messages that an operator has given up.
+	Skipped int          `json:"skipped,omitzero"`
 	Events  []TraceEvent `json:"events"`
 	// Held holds the order where a service holds it, and its dead letters.
 	Held []Case `json:"held"`
@@ -105,6 +107,9 @@ func (d *Deployment) orderOfEvent(ctx context.Context, id string, queues []namin
 			return e.Data.OrderID, nil
 		}
 	}
+	if spans, _ := d.intake.SpanCount(ctx); spans > 0 { // it only adds to the answer
+		return "", fmt.Errorf("%w: %q, unless its messages are among those that the intake had no room for", ErrUnknownOrder, id)
+	}
 	return "", fmt.Errorf("%w: %q", ErrUnknownOrder, id)
 }
 
@@ -132,7 +137,7 @@ func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.
 	if err != nil {
 		return nil, err
 	}
-	t := &Trace{OrderID: id, Foreign: len(orders[0].Held) > 0, Trimmed: orders[0].Trimmed}
+	t := &Trace{OrderID: id, Foreign: len(orders[0].Held) > 0, Trimmed: orders[0].Trimmed, Skipped: len(orders[0].Skipped)}
 	for _, e := range orders[0].Events() {
 		d.entry(t, e.ID, e.Seq, e.Key()).Accepted = e.Time
 		t.Foreign = t.Foreign || e.Source != nil
@@ -144,7 +149,7 @@ func (d *Deployment) traceOrder(ctx context.Context, id string, queues []naming.
 	t.Status, t.UserID, t.PayAmount, t.Currency = state.Status, state.UserID, state.PayAmount, state.Currency
 	d.addMessages(ctx, t, queues)
 	err = d.Cases(ctx, Filter{ID: id, AnyState: true}, t.addHeld)
-	if err == nil && len(t.Events)+len(t.Held) == 0 {
+	if err == nil && len(t.Events)+len(t.Held)+t.Skipped == 0 {
 		err = ErrUnknownOrder
 	}
 	return t, err

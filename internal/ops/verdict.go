@@ -20,7 +20,7 @@ func (d *Deployment) judge(ctx context.Context, t *Trace, brokerErr error) error
 			return nil
 		}
 	}
-	skipped := 0
+	skipped := t.Skipped
 	for _, e := range t.Events {
 		for _, step := range e.Steps {
 			if !step.Over {

@@ -35,7 +35,13 @@ func (o *Order) judge(r *Report) (Fate, event.Event, error) {
 	if err != nil {
 		return Rejected, event.Event{}, err
 	}
-	o.takeEarlierRef(&c)
+	if r.IfAllowed && c.Action == Close && o.State.PayOnDelivery { // such an order has no deadline
+		return Ignored, event.Event{}, nil
+	}
+	o.takeEarlierRef(&c, r.StandIn)
+	if o.mayBeOverpayment(r.PaymentID) {
+		c.returnOverpayment(r.PaymentID)
+	}
 	e, repeat, err := o.try(&c)
 	if c.Action == Pay && o.isOverpayment(&c, err) {
 		e, repeat, err = o.tryAsOverpayment(&c)
@@ -72,21 +78,45 @@ func (o *Order) try(c *Command) (e event.Event, repeat bool, err error) {
 	return e, false, err
 }
 
-// takeEarlierRef makes c a repeat of the package or refund that the same sender's event
-// made without an id. Otherwise a new mapping that finds an id would apply it again.
-func (o *Order) takeEarlierRef(c *Command) {
-	source := c.Event.Source
-	if source == nil || source.EventID == "" {
+// takeEarlierRef makes c a repeat of the package or refund that a copy of its message made
+// without an id. Otherwise a new mapping that finds an id would apply it again.
+func (o *Order) takeEarlierRef(c *Command, standIn string) {
+	if standIn == "" {
 		return
 	}
 	for i := range o.History {
 		e := &o.History[i]
+		if e.Type != c.Event.Type || e.Source == nil {
+			continue
+		}
 		ref := e.Key().Ref
-		standIn := ref == WholeRef || strings.HasPrefix(ref, StandInPrefix)
-		if standIn && e.Type == c.Event.Type && e.Source != nil && e.Source.EventID == source.EventID {
+		hadNoID := ref == WholeRef || strings.HasPrefix(ref, StandInPrefix)
+		sameEventID := e.Source.EventID != "" && e.Source.EventID == c.Event.Source.EventID
+		if ref == standIn || hadNoID && sameEventID {
 			c.Event.Data.PackageID, c.Event.Data.RefundID = e.Data.PackageID, e.Data.RefundID
 		}
 	}
+}
+
+// mayBeOverpayment reports whether a payment id is that of an overpayment, or is known not to be the one that paid the order.
+func (o *Order) mayBeOverpayment(paymentID string) bool {
+	if paymentID == "" {
+		return false
+	}
+	for paid := range o.each(event.OrderPaid) {
+		if paid.PaymentID != "" {
+			return paid.PaymentID != paymentID
+		}
+	}
+	_, overpaid := o.overpayments()[paymentID]
+	return overpaid
+}
+
+// returnOverpayment turns a refund into the return of an overpayment, which concerns no goods.
+func (c *Command) returnOverpayment(paymentID string) {
+	d := &c.Event.Data
+	c.Event.Type, d.PaymentID, d.Items, d.Restock = event.OrderOverpaymentReturned, paymentID, nil, false
+	c.Given.add(paymentIDField)
 }
 
 // isOverpayment reports whether a payment is money that the order cannot take,

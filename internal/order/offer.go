@@ -45,9 +45,6 @@ type Offer struct {
 	Cause  string `cbor:"5,keyasint,omitempty"`
 	Detail string `cbor:"6,keyasint,omitempty"`
 
-	// OneOfSeveral is set if the message made offers to other orders too.
-	OneOfSeveral bool `cbor:"9,keyasint,omitempty"`
-
 	// Since is when it came to be held, and Cut is set if only the start of its body is.
 	Since event.Time `cbor:"7,keyasint,omitzero"`
 	Cut   bool       `cbor:"8,keyasint,omitempty"`
@@ -172,6 +169,9 @@ func (o *Order) settle(offer Offer, now event.Time) Outcome {
 	if slices.ContainsFunc(o.History, offer.made) {
 		return Outcome{Offer: offer, Fate: Duplicate}
 	}
+	if slices.Contains(o.Skipped, offer.Fingerprint) {
+		return Outcome{Offer: offer, Fate: Ignored}
+	}
 	if offer.Report == nil {
 		return Outcome{Offer: offer, Fate: Rejected}
 	}
@@ -193,15 +193,7 @@ func (o *Order) settle(offer Offer, now event.Time) Outcome {
 
 // made reports whether the offer's message is the one that made an event, however it is mapped now.
 func (f *Offer) made(e event.Event) bool {
-	switch {
-	case e.Source == nil:
-		return false
-	case e.Source.Fingerprint != 0:
-		return e.Source.Fingerprint == f.Fingerprint
-	default: // a position names no topic, so the type must agree too
-		sameType := e.Type == event.TypeOfTag(f.Message.Tag) || f.Report != nil && e.Type == f.Report.Command.Event.Type
-		return sameType && e.Source.Position == f.Message.Position
-	}
+	return e.Source != nil && e.Source.Fingerprint == f.Fingerprint
 }
 
 // limitUnread drops unread fields that have no room. Nobody needs them, so they must not stop the order.

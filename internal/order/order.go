@@ -18,10 +18,12 @@ type Order struct {
 	Checkpoint *Checkpoint `cbor:"4,keyasint,omitempty"`
 	// Held holds the offers that wait or were rejected. The order need not exist for that.
 	Held []Offer `cbor:"5,keyasint,omitempty"`
+	// Skipped holds the messages that an operator has given up, so that they stay so if they are read again.
+	Skipped []event.Fingerprint `cbor:"6,keyasint,omitempty"`
 }
 
 // Empty reports whether there is nothing to store.
-func (o *Order) Empty() bool { return len(o.History) == 0 && len(o.Held) == 0 }
+func (o *Order) Empty() bool { return len(o.History)+len(o.Held)+len(o.Skipped) == 0 }
 
 // Checkpoint says what was unshipped after an order's first events.
 type Checkpoint struct {

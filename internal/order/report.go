@@ -25,6 +25,10 @@ type Report struct {
 	IfAllowed bool `cbor:"4,keyasint,omitempty"`
 	// Unmapped marks a report that was read by its fields' names, without a mapping.
 	Unmapped bool `cbor:"5,keyasint,omitempty"`
+	// PaymentID is set if an unmapped refund names one, which may be the order's payment or an overpayment.
+	PaymentID string `cbor:"7,keyasint,omitempty"`
+	// StandIn is the id that a package or refund would get if its message had none.
+	StandIn string `cbor:"8,keyasint,omitempty"`
 	// Anonymous marks a package or refund that has no id but its content. A second
 	// message with that content may or may not be a repeat.
 	Anonymous bool `cbor:"6,keyasint,omitempty"`

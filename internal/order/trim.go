@@ -18,7 +18,7 @@ func (o *Order) Trim() {
 			e.Data.DropMetadata()
 		}
 		if e.Source != nil && !keepMetadata {
-			e.Source = &event.Source{Fingerprint: e.Source.Fingerprint, Position: e.Source.Position, EventID: e.Source.EventID}
+			e.Source = &event.Source{Fingerprint: e.Source.Fingerprint, EventID: e.Source.EventID}
 		}
 	}
 	o.Trimmed = len(o.History)

@@ -3,6 +3,7 @@ package outbox
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"orderflow/internal/order"
 	"orderflow/internal/store"
@@ -13,10 +14,11 @@ type Extension struct {
 	Order order.Order
 	// From is how many events the stored order has.
 	From int
+	// Lacked holds the sequence numbers of the new events that a running service is still to get.
+	Lacked []int
 }
 
-// Extend stores the extended orders. It publishes only the events that are no
-// backfill, since every service has had the others.
+// Extend stores the extended orders. It publishes only the events that are lacked.
 func (o *Orders) Extend(extensions []Extension) error {
 	ids, moved := make([]string, len(extensions)), make([]error, len(extensions))
 	for i := range extensions {
@@ -27,14 +29,13 @@ func (o *Orders) Extend(extensions []Extension) error {
 			moved[i] = errors.New("another setup is migrating the same orders")
 			return false
 		}
-		before, held := outlineOf(ord), ord.Held
-		*ord = extensions[i].Order
-		ord.Held = held
+		before := outlineOf(ord)
+		ord.State, ord.History = extensions[i].Order.State, extensions[i].Order.History
 		for _, e := range ord.Events()[before.events:] {
-			if e.Backfill {
-				tx.Digest(tx.Shard.Accepted(), &e)
-			} else {
+			if slices.Contains(extensions[i].Lacked, e.Seq) {
 				o.publishChecked(tx, &e)
+			} else {
+				tx.Digest(tx.Shard.Accepted(), &e)
 			}
 			tx.IndexLatest(tx.Shard.Activity(), ord.ID, e.Time)
 		}

@@ -114,12 +114,16 @@ func (o *Orders) publishChecked(tx *store.Tx, e *event.Event) {
 }
 
 // Drop removes a held offer, unless its fate has changed, and logs an operator's action with that.
+// A skip is for good.
 func (o *Orders) Drop(offer *order.Offer, action store.Action) (dropped bool, err error) {
 	errs := o.update(o.upkeep, []string{HolderOf(offer)}, func(_ int, ord *order.Order, tx *store.Tx) bool {
 		before := outlineOf(ord)
 		dropped = ord.Holds(offer.Fingerprint) == offer.Fate()
 		if dropped {
 			ord.Drop(offer.Fingerprint)
+			if action.What == store.Skip {
+				ord.Skipped = append(ord.Skipped, offer.Fingerprint)
+			}
 			reindex(tx, ord, before)
 			tx.Record(action)
 		}

@@ -10,7 +10,6 @@ import (
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
 	"orderflow/internal/intake"
-	"orderflow/internal/mq"
 	"orderflow/internal/order"
 	"orderflow/internal/outbox"
 	"orderflow/internal/service/notification"
@@ -96,13 +95,13 @@ func (m *migration) extendHistories(ctx context.Context, shard store.Shard, ids 
 		o, from := &orders[i], len(orders[i].History)
 		steps := gatherSteps(o, views[i])
 		for _, s := range steps {
-			if err := m.readDetails(ctx, o, s, steps, views[i]); err != nil {
+			if err := m.readDetails(ctx, o, s, views[i]); err != nil {
 				return nil, err
 			}
 		}
-		appendSteps(o, steps, views[i])
+		lacked := appendSteps(o, steps, views[i])
 		if len(o.History) > from {
-			extensions = append(extensions, outbox.Extension{Order: *o, From: from})
+			extensions = append(extensions, outbox.Extension{Order: *o, From: from, Lacked: lacked})
 		}
 	}
 	err = m.orders.Extend(extensions)
@@ -111,126 +110,4 @@ func (m *migration) extendHistories(ctx context.Context, shard store.Shard, ids 
 		return m.readOrders(ctx, shard, ids)
 	}
 	return orders, err
-}
-
-// readDetails reads a step's message, where the records do not tell enough.
-func (m *migration) readDetails(ctx context.Context, o *order.Order, s *step, all []*step, views []view) error {
-	if !m.cfg.PlainForm.Enabled {
-		if s.message != nil {
-			return fmt.Errorf("migrate the plain-form messages that wait: %w", intake.ErrOff)
-		}
-		return nil
-	}
-	if s.message == nil && s.needsMessage(all, views) {
-		if err := m.findMessage(ctx, o.ID, s); err != nil {
-			return err
-		}
-	}
-	if s.message == nil {
-		return nil
-	}
-	mapper, err := m.cfg.Mapper()
-	if err == nil {
-		s.report, _ = mapper.ReadAsFormat1(*s.message) // without one, the records serve
-	}
-	return err
-}
-
-// findMessage looks for a step's message on the broker. A position names no topic.
-func (m *migration) findMessage(ctx context.Context, orderID string, s *step) error {
-	if err := m.lookUpQueues(ctx); err != nil {
-		return err
-	}
-	mapper, err := m.cfg.Mapper()
-	if err != nil {
-		return err
-	}
-	for _, queue := range m.queues {
-		if queue.Broker != s.position.Broker || queue.ID != s.position.Queue {
-			continue
-		}
-		found, err := m.admin.Read(ctx, mq.ToolsGroup, queue, s.position.Offset, 1)
-		if err != nil {
-			return err
-		}
-		for _, message := range found {
-			report, err := mapper.ReadAsFormat1(message)
-			if err == nil && message.Position == s.position && report.Command.OrderID() == orderID && report.Command.Event.Type == s.key.Type {
-				s.message = &message
-			}
-		}
-	}
-	return nil
-}
-
-func (m *migration) lookUpQueues(ctx context.Context) error {
-	if m.queues != nil {
-		return nil
-	}
-	// Once a broker has registered, a topic without a route is gone, and not just away.
-	if _, err := m.admin.Brokers(ctx); err != nil {
-		return err
-	}
-	for _, topic := range m.cfg.ForeignTopics(m.db.Layout().Topic()) {
-		route, err := m.admin.Route(ctx, topic)
-		if err != nil && !errors.Is(err, mq.ErrNoRoute) {
-			return err
-		}
-		m.queues = append(m.queues, route...)
-	}
-	return nil
-}
-
-// renumber returns a service's record with each plain-form step as the event of the
-// history that has its key. The service so passes over what it has had, and gets the rest.
-func renumber(old *format1Record, o *order.Order, service string, tx *store.Tx) (inbox.Record, error) {
-	if o.Empty() && len(old.Receipts) > 0 { // the order is damaged, and the record is all that is left of it
-		return old.Record, nil
-	}
-	record, places := inbox.Record{Cursor: old.Cursor, State: old.State}, placesByKey(o)
-	// arrive counts an event as having reached the service, unless it has as a numbered one.
-	arrive := func(place int) event.Event {
-		e := o.Event(place)
-		if _, has := old.Has(e.Seq); !has {
-			tx.Digest(tx.Shard.Inbox(service).Arrived(), &e)
-		}
-		return e
-	}
-	for _, receipt := range old.Receipts {
-		place, known := places[receipt.Key]
-		switch {
-		case receipt.Outcome == format1Repeated || receipt.Outcome == format1Dismissed:
-		case receipt.Seq != 0:
-			record.AddReceipt(receipt)
-		case known && record.Receipt(place+1).Seq == 0:
-			e := arrive(place)
-			receipt.EventID, receipt.Seq = e.ID, e.Seq
-			record.AddReceipt(receipt)
-		}
-	}
-	for i, w := range old.Waiting {
-		place, known := places[w.Key]
-		seq := w.Seq
-		if seq == 0 && known {
-			seq = place + 1
-		}
-		if _, has := record.Has(seq); has { // also where seq is 0: the intake has that message now
-			continue
-		}
-		if w.Seq == 0 {
-			e := arrive(place)
-			message, err := event.Encode(e, o.Env)
-			if err != nil {
-				return record, err
-			}
-			message.Position, message.Stored = w.Message.Position, w.Message.Stored
-			w = inbox.Waiting{EventID: e.ID, Seq: e.Seq, Key: w.Key, Message: message}
-		}
-		record.Waiting = append(record.Waiting, w)
-		if i == 0 {
-			record.Hold = old.Hold
-		}
-	}
-	inbox.Reindex(tx, service, o.ID, &old.Record, &record)
-	return record, nil
 }

@@ -87,28 +87,34 @@ func gatherSteps(o *order.Order, views []view) (steps []*step) {
 		}
 	}
 	// Where a payment raced a cancellation, the services may each have taken the one that came first. The money counts.
-	if find(event.Key{Type: event.OrderPaid}) != nil {
+	if _, paid := inHistory[event.Key{Type: event.OrderPaid}]; paid || find(event.Key{Type: event.OrderPaid}) != nil {
 		steps = slices.DeleteFunc(steps, func(s *step) bool { return s.key.Type == event.OrderCancelled || s.key.Type == event.OrderClosed })
 	}
 	return steps
 }
 
-// lacked reports whether a service is still to get the step.
+// lacked reports whether a service that is switched on is still to get the step.
 func (s *step) lacked(views []view) bool {
 	return slices.ContainsFunc(views, func(v view) bool { return v.active && !v.took(s.key) })
 }
 
-// needsMessage reports whether the records tell too little of the step.
-func (s *step) needsMessage(all []*step, views []view) bool {
-	oneOfSeveral := slices.ContainsFunc(all, func(other *step) bool { return other != s && other.key.Type == s.key.Type })
+// needsMessage reports whether the records tell too little of the step. A package or a refund
+// also needs its message's fingerprint, since a new mapping may give it another id.
+func (s *step) needsMessage(views []view) bool {
 	itemsUnknown := s.key.Type == event.OrderCreated && !slices.ContainsFunc(views, func(v view) bool { return v.hasTask && v.took(s.key) })
-	return s.lacked(views) || oneOfSeveral || itemsUnknown
+	return s.lacked(views) || s.key.Ref != "" || itemsUnknown
 }
 
-// appendSteps adds the steps to the history.
-func appendSteps(o *order.Order, steps []*step, views []view) {
+// isMadeBy reports whether a message, as format 1 read it, is the step's.
+func (s *step) isMadeBy(orderID string, report *order.Report) bool {
+	e := &report.Command.Event
+	return e.Data.OrderID == orderID && e.Type == s.key.Type && (e.Key() == s.key || e.Source.EventID == string(s.id))
+}
+
+// appendSteps adds the steps to the history, and returns the sequence numbers of those that are lacked.
+func appendSteps(o *order.Order, steps []*step, views []view) (lacked []int) {
 	if len(steps) == 0 || len(o.History) == 0 && steps[0].key.Type != event.OrderCreated {
-		return
+		return nil
 	}
 	terms := o.State
 	if len(o.History) == 0 {
@@ -127,7 +133,11 @@ func appendSteps(o *order.Order, steps []*step, views []view) {
 	}
 	for _, s := range steps {
 		s.record(o, views)
+		if s.lacked(views) {
+			lacked = append(lacked, len(o.History))
+		}
 	}
+	return lacked
 }
 
 // describeCreation takes the order's terms from its message, or else from the records.
@@ -214,9 +224,10 @@ func deduceParts(o *order.Order, steps []*step, v view, ordered []event.Count) {
 
 // record appends the step's event. It is backfill unless a service is still to get it, with its call.
 func (s *step) record(o *order.Order, views []view) {
-	e := event.Event{
-		ID: s.id, Type: s.key.Type, Time: s.time, Data: s.data, Backfill: !s.lacked(views),
-		Source: &event.Source{Position: s.position, EventID: string(s.id)},
+	e := event.Event{ID: s.id, Type: s.key.Type, Time: s.time, Data: s.data, Source: &event.Source{EventID: string(s.id)}}
+	e.Backfill = !slices.ContainsFunc(views, func(v view) bool { return !v.took(s.key) })
+	if s.message != nil {
+		e.Source.Fingerprint = s.message.Fingerprint()
 	}
 	isPart := e.Type == event.OrderShipped || e.Type == event.OrderRefunded || e.Type == event.OrderCreated
 	e.Partial = isPart && !s.exact
@@ -229,6 +240,8 @@ func (s *step) record(o *order.Order, views []view) {
 		default:
 		}
 	}
+	// Services that read two refunds in different orders had different amounts left for the second.
+	e.Data.Amount = min(e.Data.Amount, o.State.PayAmount-o.State.Refunded)
 	if e.Time == 0 && len(o.History) > 0 { // retention has cut its receipts down, which it did only to orders with a history
 		e.Time = o.History[len(o.History)-1].Time
 	}

@@ -14,6 +14,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -31,7 +32,7 @@ func TestRecordPlain(t *testing.T) {
 	maps.Copy(settings, released)
 	maps.Copy(settings, readsMinor)
 	d := rig.Running(t, rig.OwnStack(t), settings)
-	receiver.Refuse(http.StatusBadRequest, func(c rig.Call) bool { return c.OrderID == "parked" && c.Type == "OrderPaid" })
+	receiver.Refuse(http.StatusBadRequest, func(c rig.Call) bool { return c.OrderID == "parked" && c.Type == "OrderPaid" || c.OrderID == "raced" })
 	send := func(id, tag, more string) {
 		m := plain(tag, fmt.Sprintf(`{"orderId":%q%s}`, id, more))
 		m.Key = id
@@ -60,6 +61,12 @@ func TestRecordPlain(t *testing.T) {
 	send("dead", "OrderCreated", `,"userId":"dead","payAmount":300.00`)
 	send("early", "OrderPaid", "")
 	shipOne("skipped", "P1")
+	send("parts", "REFUNDED", `,"no":"R2","amount":2000`) // a dead letter, as it may be a second refund
+	send("raced", "OrderCreated", terms("raced"))
+	send("raced", "OrderCancelled", "")
+	send("raced", "OrderPaid", "")
+	mustPost(d, "/api/orders?wait=delivered", `{"orderId":"timed"`+terms("timed")+`,"payBy":"`+event.TimeOf(time.Now().Add(3*time.Second)).String()+`"}`)
+	send("timed", "OrderPaid", "")
 	mustPost(d, "/api/orders?wait=delivered", `{"orderId":"mixed"`+terms("mixed")+`}`)
 	send("mixed", "OrderPaid", "")
 	shipOne("mixed", "P1")
@@ -67,18 +74,31 @@ func TestRecordPlain(t *testing.T) {
 	d.AwaitHold("warehouse", "parked", inbox.Parked, 2)
 	d.MustCtl("parked", "skip", "skipped", "--reason", "sent by mistake")
 	paidOrder("skipped")
+	// The warehouse has both steps waiting, and takes the payment. The others have taken the cancellation.
+	receiver.Refuse(http.StatusBadRequest, func(c rig.Call) bool { return c.OrderID == "parked" })
+	d.MustCtl("parked", "retry", "raced")
+	d.AwaitHold("warehouse", "raced", inbox.Early, 1)
+	rig.Eventually(t, func() error {
+		return rig.Expect(d.Record("warehouse", "timed").Cursor == 2, "the timer has not closed it")
+	})
 	mustPost(d, "/api/orders/mixed/pay?wait=delivered", "")
 	rig.Eventually(t, d.Drained)
 
 	// Finance reads none of these.
 	require.NoError(t, d.Of("finance")[0].Stop(rig.Patience))
 	send("parts", "REFUNDED", `,"eventId":"e3","no":"R3","amount":400`)
-	paidOrder("late")
+	send("late", "OrderCreated", terms("late"))
+	shipOne("late", "P1")
+	for _, service := range []string{"notification", "points", "warehouse"} {
+		d.AwaitHold(service, "late", inbox.Early, 1)
+	}
+	d.MustCtl("parked", "skip", "late", "--reason", "sent by mistake")
+	send("late", "OrderPaid", "")
 	send("late", "REFUNDED", `,"eventId":"e4","no":"R1","amount":1000`)
 	send("late", "REFUNDED", `,"no":"R2","amount":2000`)
 	rig.Eventually(t, func() error {
 		for _, service := range []string{"notification", "points", "warehouse"} {
-			if len(d.Record(service, "late").Receipts) < 4 {
+			if len(d.Record(service, "late").Receipts) < 5 {
 				return fmt.Errorf("%s is not done", service)
 			}
 		}
@@ -114,7 +134,7 @@ func TestRecordPlain(t *testing.T) {
 			keys[key] = []byte(d.DB.Dump(t.Context(), key).Val())
 		}
 	}
-	refused := receiver.Await(1, func(c rig.Call) bool { return c.Status == http.StatusBadRequest })[0]
+	refused := receiver.Await(1, func(c rig.Call) bool { return c.Status == http.StatusBadRequest && c.OrderID == "parked" })[0]
 	set := map[string]any{"Keys": keys, "Messages": messages, "Offsets": offsets, "CallID": refused.ID}
 	text, err := json.Marshal(set, json.Deterministic(true), json.OmitZeroStructFields(true), jsontext.WithIndent(" "))
 	require.NoError(t, err)

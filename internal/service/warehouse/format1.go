@@ -36,7 +36,7 @@ func FromFormat1(stored []byte) ([]byte, error) {
 	// Goods that are neither shipped nor reserved are not paid yet, or were given up.
 	unreserved := unshipped > 0 && reserved == 0
 	t.Ready = old.Status != AwaitingPayment && !unreserved
-	t.Cancelled = old.Status == Cancelled && old.Refunded == 0
+	t.Cancelled = old.Status == Cancelled && old.Refunded == 0 && reserved == 0 // the timer could close an order that was paid in the plain form
 	t.FullyRefunded = old.Status == Cancelled && old.Refunded > 0 || old.Status == Done && unreserved
 	return cbor.Marshal(&t)
 }
