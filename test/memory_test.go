@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"orderflow/internal/devstack"
 	"orderflow/internal/ops"
 	"orderflow/test/rig"
 )
@@ -19,11 +18,7 @@ import (
 func TestAFullRedisRefusesNewOrdersAndDrainsTheAccepted(t *testing.T) {
 	t.Parallel()
 	stack := rig.SharedStack(t)
-	redis, address, err := devstack.NewRedis(t.Context(), rig.Dir(t))
-	require.NoError(t, err)
-	require.NoError(t, redis.Start(t.Context()))
-	t.Cleanup(redis.Kill)
-	d := rig.Deploy(t, stack, quick(rig.Settings{"redis.url": "redis://" + address}))
+	d := rig.Deploy(t, stack, quick(rig.Settings{"redis.url": ownRedis(t)}))
 	broker := rig.NewWire(t, stack.BrokerAddr)
 	d.Settings["rocketmq.name_servers"] = broker.Advertising(t, stack.NameServerAddr).Addr
 	d.StartProducer()

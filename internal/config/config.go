@@ -166,6 +166,12 @@ func (c *Config) EnabledServices() []string {
 	})
 }
 
+// SwitchedOff reports whether the settings turn a service off. One that they do not list may still run.
+func (c *Config) SwitchedOff(name string) bool {
+	settings, listed := c.Services[name]
+	return listed && !settings.Enabled
+}
+
 // Queues returns how many queues the topic needs.
 func (c *Config) Queues() int {
 	if c.Ordering == Global {

@@ -33,6 +33,14 @@ type Source struct {
 	Unread Metadata `cbor:"4,keyasint,omitempty"`
 }
 
+// WithoutUnread returns a copy that lacks the unread fields, since a source may be shared. It is nil for nil.
+func (s *Source) WithoutUnread() *Source {
+	if s == nil {
+		return nil
+	}
+	return &Source{Fingerprint: s.Fingerprint, EventID: s.EventID}
+}
+
 // Data is an event's payload. Amounts are minor units. docs/events.md says which
 // events have which fields.
 type Data struct {

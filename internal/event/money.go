@@ -36,7 +36,8 @@ func Decimals(currency string) int {
 	}
 }
 
-func minorPerMajor(currency string) int64 { return int64(math.Pow10(Decimals(currency))) }
+// MinorPerMajor returns how many minor units make one major unit.
+func MinorPerMajor(currency string) int64 { return int64(math.Pow10(Decimals(currency))) }
 
 // FormatAmount writes minor units as major ones: 19900 CNY is "199.00".
 func FormatAmount(minor int64, currency string) string {
@@ -44,6 +45,6 @@ func FormatAmount(minor int64, currency string) string {
 	if decimals == 0 {
 		return strconv.FormatInt(minor, 10)
 	}
-	unit := minorPerMajor(currency)
+	unit := MinorPerMajor(currency)
 	return strconv.FormatInt(minor/unit, 10) + "." + strconv.FormatInt(unit+minor%unit, 10)[1:] // with its leading zeros
 }

@@ -114,7 +114,7 @@ func (s *Store) Retried(ctx context.Context, letter Buried, by store.Operator) e
 // Discard removes a dead letter. Its bytes, less any metadata, stay in the audit log.
 func (s *Store) Discard(ctx context.Context, letter Buried, by store.Operator) error {
 	action := by.Did(store.Skip)
-	action.Body = event.WithoutMetadata(letter.Message.Body) // retention does not reach the audit log
+	action.Body = letter.Message.Body
 	return s.exhume(ctx, letter, action)
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"iter"
 
-	"orderflow/internal/event"
 	"orderflow/internal/store"
 )
 
@@ -19,34 +18,31 @@ type Held struct {
 // It leaves out those that come to be held after it has begun.
 func (s *Store) Held(ctx context.Context, reason Reason) iter.Seq2[[]Held, error] {
 	return func(yield func([]Held, error) bool) {
-		now, err := s.db.Now(ctx)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		for _, keys := range s.shards {
-			for page, err := range s.db.Indexed(ctx, keys.Held(string(reason)), 0, now) {
-				var records []Record
-				if err == nil {
-					records, err = s.Records(ctx, page.Members...)
+		for ids, err := range s.db.IndexedSoFar(ctx, s.heldIndex(reason)) {
+			var records []Record
+			if err == nil {
+				records, err = s.Records(ctx, ids...)
+			}
+			var held []Held
+			for i, record := range records {
+				if record.Hold.Reason == reason {
+					held = append(held, Held{ids[i], record})
 				}
-				var held []Held
-				for i, record := range records {
-					if record.Hold.Reason == reason {
-						held = append(held, Held{page.Members[i], record})
-					}
-				}
-				if !yield(held, err) || err != nil {
-					return
-				}
+			}
+			if !yield(held, err) || err != nil {
+				return
 			}
 		}
 	}
 }
 
+func (s *Store) heldIndex(reason Reason) func(store.Shard) string {
+	return func(shard store.Shard) string { return s.shards[shard.Index].Held(string(reason)) }
+}
+
 // Tally counts the orders that are held for one of the Stuck reasons.
 func (s *Store) Tally(ctx context.Context, reason Reason) (store.Tally, error) {
-	return s.db.Tally(ctx, func(shard store.Shard) string { return s.shards[shard.Index].Held(string(reason)) })
+	return s.db.Tally(ctx, s.heldIndex(reason))
 }
 
 // Retry has a replica try the orders again at once, with a clean slate.
@@ -68,8 +64,7 @@ func (s *Store) Skip(orders []Held, by store.Operator) (done []bool, err error) 
 			e.AddReceipt(Receipt{Seq: e.Cursor + 1, Time: e.tx.Now, Replica: by.Name, Outcome: Skipped})
 			e.Hold, action.Subject = Hold{}, "a missing event"
 		} else {
-			// The history has its metadata, and retention does not reach the audit log.
-			action.Body = event.WithoutMetadata(e.Waiting[0].Message.Body)
+			action.Body = e.Waiting[0].Message.Body
 			e.finish(Skipped, by.Name, e.tx.Now)
 		}
 		e.count(statHandled, 1)

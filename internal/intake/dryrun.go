@@ -29,9 +29,8 @@ func (r *DryRun) Take(ctx context.Context, offers []order.Offer) (outcomes []ord
 	for _, offer := range offers {
 		o := r.orders[offer.OrderID]
 		if offer.Report != nil { // the rules do not need what would fill the memory
-			source := *offer.Report.Command.Event.Source
-			source.Unread = ""
-			offer.Report.Command.Event.Source = &source
+			e := &offer.Report.Command.Event
+			e.Source = e.Source.WithoutUnread()
 		}
 		outcomes = append(outcomes, o.Take(offer, offer.Message.Stored, order.UnlimitedRoom)...)
 		o.Held = slices.DeleteFunc(o.Held, func(f order.Offer) bool { return f.Fate() == order.Rejected })

@@ -87,7 +87,7 @@ func (in *Intake) Retry(ctx context.Context, held *order.Offer, by store.Operato
 // Skip removes a held offer, unless its fate has changed. Its bytes, less any metadata, stay in the audit log.
 func (in *Intake) Skip(held *order.Offer, by store.Operator) (done bool, err error) {
 	action := actionOn(held, by.Did(store.Skip))
-	action.Body = event.WithoutMetadata(held.Message.Body)
+	action.Body = held.Message.Body
 	return in.orders.Drop(held, action)
 }
 

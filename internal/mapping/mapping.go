@@ -96,7 +96,7 @@ func (m *Mapper) read(message *message) (reading, error) {
 		}
 		return read, err
 	}
-	return m.readUnmapped(message)
+	return m.readByNames(message, false)
 }
 
 // fits fails if it cannot tell, since a later entry must not get what may be this one's.

@@ -26,10 +26,6 @@ type unmapped struct {
 	takenOfItems [][]string
 }
 
-func (m *Mapper) readUnmapped(message *message) (reading, error) {
-	return m.readByNames(message, false)
-}
-
 // ReadAsFormat1 reads a message as the release with stored format 1 did: by its
 // fields' names, with defaults for whatever it lacks, and with no items in a refund.
 func (m *Mapper) ReadAsFormat1(raw event.Message) (*order.Report, error) {

@@ -68,10 +68,7 @@ func activeServices(ctx context.Context, cfg *config.Config, conn *store.Conn) (
 	if err != nil {
 		return nil, err
 	}
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(recorded)), func(name string) bool {
-		settings, listed := cfg.Services[name]
-		return listed && !settings.Enabled
-	})
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(recorded)), cfg.SwitchedOff)
 	if len(names) == 0 {
 		return nil, errors.New("every service is switched off")
 	}

@@ -202,8 +202,8 @@ func (o *Order) limitUnread(e *event.Event) {
 	for i := range o.History {
 		size += unreadSize(&o.History[i])
 	}
-	if size > MaxUnread && e.Source != nil {
-		e.Source = &event.Source{Fingerprint: e.Source.Fingerprint, EventID: e.Source.EventID}
+	if size > MaxUnread {
+		e.Source = e.Source.WithoutUnread()
 	}
 }
 

@@ -3,7 +3,6 @@ package order
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -96,7 +95,7 @@ func (a Amounts) convert(field string, given *int64, currency string, minor *int
 	}
 	unit := int64(1)
 	if a.Major {
-		unit = MajorScale / int64(math.Pow10(event.Decimals(currency)))
+		unit = MajorScale / event.MinorPerMajor(currency)
 	}
 	*minor = *given / unit
 	switch {

@@ -16,9 +16,7 @@ func (o *Order) Trim() {
 		}
 		if !keepMetadata {
 			e.Data.DropMetadata()
-		}
-		if e.Source != nil && !keepMetadata {
-			e.Source = &event.Source{Fingerprint: e.Source.Fingerprint, EventID: e.Source.EventID}
+			e.Source = e.Source.WithoutUnread()
 		}
 	}
 	o.Trimmed = len(o.History)

@@ -135,23 +135,20 @@ func (o *Orders) Drop(offer *order.Offer, action store.Action) (dropped bool, er
 // Held lists the offers that have a fate, in pages. It leaves out the orders that come to hold one after it has begun.
 func (o *Orders) Held(ctx context.Context, fate order.Fate) iter.Seq2[[]order.Offer, error] {
 	return func(yield func([]order.Offer, error) bool) {
-		now, err := o.db.Now(ctx)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		for _, shard := range o.db.Shards {
-			for page, err := range o.db.Indexed(ctx, shard.Holding(string(fate)), 0, now) {
-				var offers []order.Offer
-				if err == nil {
-					offers, err = o.HeldBy(ctx, fate, page.Members...)
-				}
-				if !yield(offers, err) || err != nil {
-					return
-				}
+		for ids, err := range o.db.IndexedSoFar(ctx, holdingIndex(fate)) {
+			var offers []order.Offer
+			if err == nil {
+				offers, err = o.HeldBy(ctx, fate, ids...)
+			}
+			if !yield(offers, err) || err != nil {
+				return
 			}
 		}
 	}
+}
+
+func holdingIndex(fate order.Fate) func(store.Shard) string {
+	return func(shard store.Shard) string { return shard.Holding(string(fate)) }
 }
 
 // HeldBy returns the offers with a fate that some records hold.
@@ -169,7 +166,7 @@ func (o *Orders) HeldBy(ctx context.Context, fate order.Fate, ids ...string) (of
 
 // Holders counts the records that hold offers with a fate.
 func (o *Orders) Holders(ctx context.Context, fate order.Fate) (store.Tally, error) {
-	return o.db.Tally(ctx, func(shard store.Shard) string { return shard.Holding(string(fate)) })
+	return o.db.Tally(ctx, holdingIndex(fate))
 }
 
 // OfferStats counts the offers that were accepted, duplicates or ignored, and those that wait or are rejected now.

@@ -12,34 +12,24 @@ import (
 
 // readDetails reads a step's message, where the records do not tell enough.
 func (m *migration) readDetails(ctx context.Context, o *order.Order, s *step, views []view) error {
-	if !m.cfg.PlainForm.Enabled {
+	if m.mapper == nil {
 		if s.message != nil {
 			return fmt.Errorf("migrate the plain-form messages that wait: %w", intake.ErrOff)
 		}
 		return nil
 	}
-	if s.message == nil && s.needsMessage(views) {
-		if err := m.findMessage(ctx, o.ID, s); err != nil {
-			return err
-		}
+	switch {
+	case s.message != nil:
+		s.report, _ = m.mapper.ReadAsFormat1(*s.message) // without one, the records serve
+	case s.needsMessage(views):
+		return m.findMessage(ctx, o.ID, s)
 	}
-	if s.message == nil {
-		return nil
-	}
-	mapper, err := m.cfg.Mapper()
-	if err == nil {
-		s.report, _ = mapper.ReadAsFormat1(*s.message) // without one, the records serve
-	}
-	return err
+	return nil
 }
 
 // findMessage looks for a step's message on the broker. A position names no topic.
 func (m *migration) findMessage(ctx context.Context, orderID string, s *step) error {
 	if err := m.lookUpQueues(ctx); err != nil {
-		return err
-	}
-	mapper, err := m.cfg.Mapper()
-	if err != nil {
 		return err
 	}
 	for _, queue := range m.queues {
@@ -51,9 +41,9 @@ func (m *migration) findMessage(ctx context.Context, orderID string, s *step) er
 			return err
 		}
 		for _, message := range found {
-			report, err := mapper.ReadAsFormat1(message)
+			report, err := m.mapper.ReadAsFormat1(message)
 			if err == nil && message.Position == s.position && s.isMadeBy(orderID, report) {
-				s.message = &message
+				s.message, s.report = &message, report
 			}
 		}
 	}

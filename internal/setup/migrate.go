@@ -16,6 +16,8 @@ import (
 
 	"orderflow/internal/config"
 	"orderflow/internal/inbox"
+	"orderflow/internal/intake"
+	"orderflow/internal/mapping"
 	"orderflow/internal/mq"
 	"orderflow/internal/naming"
 	"orderflow/internal/order"
@@ -51,6 +53,10 @@ func Migrate(ctx context.Context, conn *store.Conn, admin *mq.Admin, cfg *config
 		return err
 	}
 	m := &migration{db: db, admin: admin, cfg: cfg, orders: outbox.NewOrders(db, math.MaxInt64)}
+	m.intake = intake.New(cfg, db, admin, m.orders)
+	if cfg.PlainForm.Enabled {
+		m.mapper, _ = cfg.Mapper() // loading the settings has checked them
+	}
 	if err := m.run(ctx); err != nil {
 		return err
 	}
@@ -87,6 +93,8 @@ type migration struct {
 	admin  *mq.Admin
 	cfg    *config.Config
 	orders *outbox.Orders
+	intake *intake.Intake
+	mapper *mapping.Mapper // nil if the plain form is off
 
 	services []string
 	// queues holds those that plain-form messages can be on, once they have been looked up.

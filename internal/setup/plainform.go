@@ -9,7 +9,6 @@ import (
 
 	"orderflow/internal/event"
 	"orderflow/internal/inbox"
-	"orderflow/internal/intake"
 	"orderflow/internal/order"
 	"orderflow/internal/outbox"
 	"orderflow/internal/service/notification"
@@ -55,7 +54,7 @@ func (m *migration) adoptPlainForm(ctx context.Context, shard store.Shard, allID
 			}
 		}
 	}
-	err = intake.New(m.cfg, m.db, m.admin, m.orders).SubmitAll(ctx, left)
+	err = m.intake.SubmitAll(ctx, left)
 	if err != nil {
 		return fmt.Errorf("migrate the plain-form messages that wait: %w", err)
 	}
@@ -82,10 +81,9 @@ func (m *migration) extendHistories(ctx context.Context, shard store.Shard, ids 
 		if err != nil {
 			return nil, err
 		}
-		settings, listed := m.cfg.Services[service]
 		for i := range records {
 			views[i] = append(views[i], view{
-				format1Record: &records[i], active: !listed || settings.Enabled,
+				format1Record: &records[i], active: !m.cfg.SwitchedOff(service),
 				hasTask: m.isBuiltIn(service, warehouse.Name), hasFeed: service == notification.Name,
 			})
 		}

@@ -42,8 +42,12 @@ type Action struct {
 	Body []byte `json:"bodyBase64,omitempty" cbor:"7,keyasint,omitempty"`
 }
 
-// Record adds an action to the audit log, together with what it did.
-func (tx *Tx) Record(a Action) { tx.Append(tx.Shard.Audit(), actionField, Encode(&a)) }
+// Record adds an action to the audit log, together with what it did. It leaves
+// out a message's metadata, since retention does not reach the log.
+func (tx *Tx) Record(a Action) {
+	a.Body = event.WithoutMetadata(a.Body)
+	tx.Append(tx.Shard.Audit(), actionField, Encode(&a))
+}
 
 // Audit reads the latest actions, newest first.
 func (db *DB) Audit(ctx context.Context, limit int) ([]Action, error) {

@@ -34,6 +34,24 @@ func (c *Conn) Indexed(ctx context.Context, key string, from, to event.Time) ite
 	}
 }
 
+// IndexedSoFar lists an index's members in every shard, in pages. It leaves out those that are added after it has begun.
+func (db *DB) IndexedSoFar(ctx context.Context, index func(Shard) string) iter.Seq2[[]string, error] {
+	return func(yield func([]string, error) bool) {
+		now, err := db.Now(ctx)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, shard := range db.Shards {
+			for page, err := range db.Indexed(ctx, index(shard), 0, now) {
+				if !yield(page.Members, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (c *Conn) indexPage(ctx context.Context, key string, from, to event.Time) (IndexPage, error) {
 	span := redis.ZRangeArgs{Key: key, ByScore: true, Start: fmt.Sprintf("(%d", from), Stop: int64(to), Count: pageSize}
 	found, err := c.ZRangeArgsWithScores(ctx, span).Result()
